@@ -21,7 +21,6 @@ from measure import timed
 import heldout
 from heldout_grader.answer_key.lesson_key import LessonKey
 from heldout_grader.answer_key.samples import write_class
-from heldout_grader.course import cells
 from heldout_grader.course.folder import Course
 from heldout_grader.course.source import Source
 from heldout_grader.handout.folders import init
@@ -84,11 +83,8 @@ def notebooks(course: Course) -> None:
 
         heldout.slider = slider
         names: dict[str, Any] = {"__name__": "__main__"}
-        code = [
-            c for c in book.source.lesson_cells if c["cell_type"] == "code" and not cells.is_test(c)
-        ]
         with contextlib.chdir(folder):
-            whole = sum(clock(exec, cells.text(cell), names) for cell in code)
+            whole = sum(clock(exec, text, names) for text in book.source.solved_code)
             right: dict[str, float] = {}
             wrong: dict[str, float] = {}
             for name, key in book.keys.items():

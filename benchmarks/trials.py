@@ -26,7 +26,8 @@ from heldout_grader.answer_key.lesson_key import LessonKey
 from heldout_grader.course.folder import Course, Limits
 from heldout_grader.course.source import Source
 from heldout_grader.sandbox.launch import launcher
-from heldout_grader.sandbox.notebook_run import NotebookRun, RemoteAnswers
+from heldout_grader.sandbox.notebook_run import NotebookRun
+from heldout_grader.sandbox.remote_answers import RemoteAnswers
 from heldout_grader.sandbox.setting import Setting
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import tempfile
 import warnings
 from functools import cache
 from pathlib import Path
@@ -10,7 +9,6 @@ from types import SimpleNamespace
 
 from heldout.layout import CHECKS, RECORDING
 from heldout_grader.answer_key.lesson_key import LessonKey, Reference
-from heldout_grader.course import cells, files
 from heldout_grader.course.source import Source
 
 ROOT = Path(__file__).parents[1]
@@ -36,13 +34,10 @@ def run_lesson(lesson):
     import matplotlib.pyplot as plt
 
     source = book(lesson).source
-    every = source.notebooks[lesson]["cells"]
-    code = [cells.text(c) for c in every if c["cell_type"] == "code" and not cells.is_test(c)]
+    code = source.solved_code
     assert sum(OWN_SEEDS in text for text in code) == 1
     names = {"__name__": "__main__"}
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for name, data in source.support([]).items():
-            files.write(Path(name), data)
+    with source.support_folder() as folder, contextlib.chdir(folder):
         assert Path(CHECKS).exists() and Path(RECORDING).exists()
         for text in code:
             with warnings.catch_warnings(action="error", category=RuntimeWarning):

@@ -112,6 +112,21 @@ def test_a_killed_run_is_finished_by_the_next_with_the_same_scores_at_any_jobs(c
     assert grade(course) == grade(course, "--force", "--jobs", "1")
 
 
+def test_a_run_leaves_nothing_in_the_temporary_folder(course, tmp_path_factory):
+    write_class(course, "02_l2", 4, accidents=False)
+    temporary = tmp_path_factory.mktemp("temporary")
+    for jobs in ("1", "2"):
+        heldout(course, "grade", "02_l2", "--force", "--jobs", jobs, env={"TMPDIR": str(temporary)})
+        assert not list(temporary.iterdir())
+
+
+def test_a_large_class_has_its_pages_written_on_every_core(course):
+    write_class(course, "02_l2", 100, accidents=False)
+    heldout(course, "grade", "02_l2", "--jobs", "2")
+    for student, result in read_results(course, "02_l2").items():
+        assert f">{round(result.score, 2):g} of {FULL:g} points" in page(course, student)
+
+
 def test_due_dates_extensions_and_the_daily_penalty(course):
     configure(
         course.root, "c.Heldout.late_percent_per_day = 10\nc.Heldout.timezone = 'Europe/Paris'"

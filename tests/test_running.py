@@ -91,6 +91,41 @@ def test_a_students_own_version_of_supplied_code_counts(mark):
     assert mark(draft.notebook).score == FULL
 
 
+@pytest.mark.parametrize(
+    "needed, supplied_later",
+    [
+        ("ONE", "ONE = np.ones(1)"),
+        ("ONE", "def mend():\n    global ONE\n    ONE = 1\nmend()"),
+        ("ONE", "def mend():\n    globals()['ONE'] = 1\nmend()"),
+        ("ONE", "import builtins\nbuiltins.ONE = 1"),
+        ("np.float", "import numpy\nnumpy.float = float"),
+        ("np.float", "import mending"),
+    ],
+)
+def test_an_answer_that_a_later_cell_mends_is_judged_again(mark, needed, supplied_later):
+    draft = draft_of(solved(), COST)
+    draft.needs(COST, needed)
+    assert COST in mark(draft.notebook).lost
+    draft.at_end(supplied_later)
+    files = {"02_l2.ipynb": draft.notebook, "mending.py": "import numpy\nnumpy.float = float"}
+    assert mark(files).score == FULL
+
+
+def test_what_was_lent_to_one_student_changes_nothing_for_the_next(mark):
+    """These ask the same of the helper at first, and then part ways."""
+    lesson, name = "03_dropout", "forward_propagation_with_dropout"
+    right, blank = book(lesson).source.answers[name], book(lesson).stub("dropout_forward")
+    wrong = right.replace("relu(Z2), keep_prob", "relu(Z2), 0.5")
+    reordered = right.replace("relu(Z2), keep_prob", "relu(Z2 * 3) / 3, keep_prob")
+    assert right not in (wrong, reordered)
+    marked = [
+        mark(solved(lesson, dropout_forward=blank, **{name: code}), lesson)
+        for code in (right, wrong, reordered, wrong, right)
+    ]
+    assert [name in result.lost for result in marked] == [False, True, False, True, False]
+    assert marked[1].verdicts == marked[3].verdicts
+
+
 BY_LAMBDA = """
 {alias}
 def numerical_gradient(f, theta, epsilon=1e-5):

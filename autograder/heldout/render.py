@@ -5,6 +5,7 @@ import keyword
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from heldout.judging.locate import family_of, layer_of
 from heldout.judging.verdict import Verdict
@@ -32,10 +33,11 @@ INPUT_LINES = 8  # more are folded
 SYNTAX = {"comment": "#808a93", "string": "#2e9960", "keyword": "#a35fd1", "number": "#2f86d6"}
 TOKENS = re.compile(
     r"(?P<comment>#.*)|(?P<string>(?s:\"{3}.*?\"{3})|\"[^\"\n]*\"|'[^'\n]*')"
-    rf"|(?P<keyword>\b(?:{'|'.join(keyword.kwlist)})\b)|(?P<number>\b\d[\d.]*(?:e-?\d+)?)|\w+|[<>&\"']"
+    rf"|(?P<keyword>\b(?:{'|'.join(keyword.kwlist)})\b)|(?P<number>\b\d[\d.]*(?:e-?\d+)?)|[<>&\"']"
 )
 
 
+@lru_cache(maxsize=1024)  # a class's pages say the same things often
 def inline(text: str) -> str:
     """Escape text, and set what stands in backticks as code."""
     return re.sub(r"`([^`]+)`", rf'<code style="{CODE};padding:0 3px">\1</code>', html.escape(text))
@@ -54,11 +56,9 @@ def coloured(code: str) -> str:
 
     def span(found: re.Match[str]) -> str:
         text = html.escape(found[0])
-        return (
-            f'<span style="color:{SYNTAX[found.lastgroup]}">{text}</span>'
-            if found.lastgroup
-            else text
-        )
+        if found.lastgroup:
+            return f'<span style="color:{SYNTAX[found.lastgroup]}">{text}</span>'
+        return text
 
     return TOKENS.sub(span, code)
 

@@ -4,14 +4,13 @@ import argparse
 import atexit
 import gc
 import io
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
 from heldout_grader.course.errors import UsageError
-from heldout_grader.course.start_up import avoid_slow_imports, log, log_verbosely
+from heldout_grader.course.start_up import avoid_slow_imports, cores, log, log_verbosely
 
 VERBOSE = "log each step, and show tracebacks"
 
@@ -37,9 +36,6 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=Version, nargs=0, help="show Heldout's version")
     parser.add_argument("--verbose", action="store_true", help=VERBOSE)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         own = commands.add_parser(name, help=summary, description=summary)
@@ -49,7 +45,7 @@ def make_parser() -> argparse.ArgumentParser:
     demo = command("demo", "make a sample class, grade it, and show the results")
     demo.add_argument("--lesson", default="02_l2", metavar="ID")
     demo.add_argument("--students", type=positive, default=30, metavar="N")
-    demo.set_defaults(jobs=min(cores, 4))
+    demo.set_defaults(jobs=min(cores(), 4))
 
     command("init", "make a course folder").add_argument("dir", type=Path, metavar="DIR")
 
@@ -64,7 +60,7 @@ def make_parser() -> argparse.ArgumentParser:
     check.add_argument("--json", action="store_true")
 
     build = command("build", "verify solutions/, and regenerate notebooks/")
-    build.set_defaults(jobs=cores)
+    build.set_defaults(jobs=cores())
     build.add_argument("ids", nargs="*", metavar="ID")
     build.add_argument(
         "--check", action="store_true", help="write nothing, and fail if notebooks/ is stale"
@@ -83,7 +79,7 @@ def make_parser() -> argparse.ArgumentParser:
     bundle.add_argument("ids", nargs="*", metavar="ID")
 
     site = command("site", "write the course as a static site that runs in the browser")
-    site.set_defaults(jobs=cores)
+    site.set_defaults(jobs=cores())
     site.add_argument("out", type=Path, metavar="OUT")
     site.add_argument("ids", nargs="*", metavar="ID")
     site.add_argument(
@@ -104,7 +100,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     grade.add_argument("--json", action="store_true")
     grade.add_argument(
-        "--jobs", type=positive, default=cores, metavar="N", help="default: one for each core"
+        "--jobs", type=positive, default=cores(), metavar="N", help="default: one for each core"
     )
     grade.add_argument("--force", action="store_true", help="regrade unchanged submissions too")
     grade.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")

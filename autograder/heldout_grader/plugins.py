@@ -168,7 +168,7 @@ class ExportUngradedAsEmpty(ExportPlugin):
             for student in students:
                 found, scores = present.get(student.id), [None, None, None]
                 if found and found.final_score is not None:
-                    scores = [found.earned(), found.penalty, found.score]  # type: ignore[list-item]
+                    scores = [found.earned_in_all, found.penalty, found.score]  # type: ignore[list-item]
                 who = [student.id, student.last_name, student.first_name, student.email]
                 if found or student.id not in overview.everyone:  # and so has not left
                     rows.append(

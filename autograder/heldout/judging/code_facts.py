@@ -5,6 +5,7 @@ import linecache
 import re
 import types
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ class CodeFacts(NamedTuple):
     numbers: tuple[str, ...] = ()  # the fractions that are written in it
 
 
+@lru_cache(maxsize=128)
 def code_lines(source: str) -> set[str]:
     """The lines of code, without docstrings, comments or spacing."""
     return {"".join(line.split()) for line in PROSE.sub("", source).splitlines()} - {""}

@@ -60,7 +60,9 @@ class Beginning(io.TextIOBase):
 @contextlib.contextmanager
 def quiet(seed: int = 0) -> Iterator[None]:
     """Printing and warnings cost no marks, and random draws are repeatable."""
-    streams = np.random.get_state(), random.getstate()
+    streams = np.random.get_state(legacy=False), random.getstate()
+    if "key" in (state := streams[0]["state"]):
+        state["key"] = state["key"].tolist()  # numpy puts a list back ten times as fast
     np.random.seed(seed)
     random.seed(seed)
     try:
@@ -88,6 +90,17 @@ def describe_error(error: BaseException, namespace: dict[str, Any]) -> dict[str,
         "line": line,
         "code": code[:MAX_MESSAGE],
     }
+
+
+def snapshot(value: Any) -> Any:
+    """Equal before and after a call, unless the call changed the value."""
+    if isinstance(value, np.ndarray):
+        return value.shape, value.dtype.char, value.tobytes()
+    if isinstance(value, dict):
+        return list(value), [snapshot(item) for item in value.values()]
+    if isinstance(value, (list, tuple)):
+        return [snapshot(item) for item in value]
+    return str(value)
 
 
 class Namespace:
@@ -146,14 +159,10 @@ class Namespace:
 
     def _observe_case(self, exercise: Exercise, encoded: bytes) -> bytes:
         case = plain_data.decode(encoded)
+        before = {name: snapshot(given) for name, given in case.items()}
         try:
             value = self.drive(exercise, case)
-            changed = []
-            if plain_data.encode(case) != encoded:
-                before = plain_data.decode(encoded)
-                changed = [
-                    k for k in case if plain_data.encode(case[k]) != plain_data.encode(before[k])
-                ]
+            changed = [name for name, given in case.items() if snapshot(given) != before[name]]
             return plain_data.encode((value, changed, None))
         except KeyboardInterrupt:
             raise

@@ -12,6 +12,8 @@ import numpy as np
 MAX_ITEMS = 100_000
 DTYPES = {np.dtype(code).str: np.dtype(code) for code in "?bBhHiIqQefd"}
 NAMES = {dtype: name for name, dtype in DTYPES.items()}
+SCALARS = {str, float, int, bool, type(None)}
+from_json = json.JSONDecoder().raw_decode
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -28,22 +30,25 @@ def encode(value: Any, number_of: Callable[[Any], int] | None = None) -> bytes:
 
     # Every JSON list starts with a tag, so that tuples and non-string keys survive.
     def tree(value: Any) -> Any:
+        if type(value) in SCALARS:
+            return value
         if isinstance(value, np.ndarray):
             if not (dtype := NAMES.get(value.dtype)):
                 return tree(value.tolist())
-            buffers.append(value.tobytes())
-            return ["array", dtype, value.shape, len(buffers[-1])]
-        if value is None or isinstance(value, (str, float, int)):
+            buffers.append(data := value.tobytes())
+            return ["array", dtype, value.shape, len(data)]
+        if isinstance(value, (str, float, int)):
             return value
         if isinstance(value, bytes):
             buffers.append(value)
             return ["bytes", len(value)]
         if isinstance(value, tuple):
-            return ["tuple", list(map(tree, value))]
+            return ["tuple", [tree(item) for item in value]]
         if isinstance(value, (dict, Mapping)):
-            return ["dict", list(map(tree, value)), list(map(tree, value.values()))]
+            keys = [key if type(key) is str else tree(key) for key in value]
+            return ["dict", keys, [tree(item) for item in value.values()]]
         if isinstance(value, (list, Sequence, Iterator, Set, ValuesView)):
-            return ["list", list(map(tree, islice(value, MAX_ITEMS)))]
+            return ["list", [tree(item) for item in islice(value, MAX_ITEMS)]]
         if isinstance(value, (np.bool_, np.integer)):
             return value.item()
         if isinstance(value, numbers.Real):
@@ -64,36 +69,34 @@ def decode(
     """Raises ValueError on anything that encode() could not have written."""
     position = 4 + int.from_bytes(data[:4], "little")
 
-    def take(size: int) -> bytes:
-        nonlocal position
-        if size < 0:
-            raise ValueError("negative size")
-        position += size
-        return data[position - size : position]
+    def values(nodes: Any) -> list[Any]:
+        return [value(node) if type(node) is list else node for node in nodes]
 
-    def value(node: Any) -> Any:
-        if type(node) is not list:
-            return node
+    def value(node: list[Any]) -> Any:
+        nonlocal position
         tag = node[0]
         if tag == "array":
-            return np.frombuffer(take(node[3]), DTYPES[node[1]]).reshape(node[2]).copy()
+            array = np.ndarray(node[2], DTYPES[node[1]], data, position)
+            position += array.nbytes
+            return array.copy()
         if tag == "dict":
-            return dict(zip(map(value, node[1]), map(value, node[2])))
+            return dict(zip(values(node[1]), values(node[2])))
         if tag == "list":
-            return list(map(value, node[1]))
+            return values(node[1])
         if tag == "tuple":
-            return tuple(map(value, node[1]))
+            return tuple(values(node[1]))
+        if tag == "bytes":
+            if node[1] < 0:
+                raise ValueError("negative size")
+            position += node[1]
+            return data[position - node[1] : position]
         if tag == "rng":
             return np.random.default_rng(int(node[1]))
         if tag == "function" and function_of:
             return function_of(int(node[1]))
-        return (
-            take(node[1])
-            if tag == "bytes"
-            else Opaque(str(node[1])[:60] if names_types else "different object")
-        )
+        return Opaque(str(node[1])[:60] if names_types else "different object")
 
     try:
-        return value(json.loads(data[4:position].decode()))
+        return values([from_json(data[4:position].decode())[0]])[0]
     except (LookupError, TypeError, RecursionError, OverflowError) as error:
         raise ValueError("not plain data") from error

@@ -21,17 +21,14 @@ JUDGE_FILES = [_RUNTIME / f"{name}.py" for name in ("network", "training", "data
 @cache
 def judge_digest() -> str:
     paths = [path for folder in JUDGE_FOLDERS for path in folder.glob("*.py")] + JUDGE_FILES
-    return files.digest({f"{path.parent.name}/{path.name}": path.read_bytes() for path in paths})
+    return files.digest_of_code(paths)
 
 
 def checks_digest(source: Source) -> str:
     """Of all that the checks are made from, which leaves out prose, points and experiments."""
     code = [
-        cells.text(c)
-        for c in source.lesson_cells
-        if c["cell_type"] == "code" and not cells.is_test(c)
+        text for text in source.solved_code if text not in source.experiments or cells.defined(text)
     ]
-    code = [text for text in code if text not in source.experiments or cells.defined(text)]
     others = {
         n: d for n, d in source.files.items() if not n.endswith((".ipynb", ".svg", RECORDING))
     }

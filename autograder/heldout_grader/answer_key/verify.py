@@ -4,9 +4,7 @@ import contextlib
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from heldout.judging.judge import judge
@@ -99,9 +97,7 @@ def in_experiments(lesson_key: LessonKey, chosen: list[str]) -> Iterator[Problem
     """Run them, as a student with right answers would."""
     os.environ["MPLBACKEND"] = "Agg"
     source = lesson_key.source
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for name, data in source.support([]).items():
-            files.write(Path(name), data)
+    with source.support_folder() as folder, contextlib.chdir(folder):
         program, done = lesson_key.program(), 0
         with quiet(), standing_in(ready=lambda *answers: True):
             for text in source.released_code:

@@ -11,10 +11,12 @@ Cell = dict[str, Any]
 Notebook = dict[str, Any]
 CHECK_PREFIX = "check_"
 DEFINITION = re.compile(r"(?m)^(?:def|class)[ \t]+(\w+)|^(\w+)[ \t]*=[ \t]*lambda\b")
+START = re.compile(r"(?m)^start\([\"']([\w .-]{1,80})[\"']\)")
 
 
 def text(cell: Cell) -> str:
-    return "".join(cell["source"])
+    source = cell["source"]
+    return source if isinstance(source, str) else "".join(source)
 
 
 def tag(cell: Cell) -> dict[str, Any]:
@@ -56,4 +58,4 @@ def defined(source: str) -> set[str]:
 
 
 def lessons_started(source: str) -> list[str]:
-    return re.findall(r"(?m)^start\([\"']([\w .-]{1,80})[\"']\)", source)
+    return START.findall(source) if "start(" in source else []

@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,11 @@ def digest(files: Mapping[str, bytes]) -> str:
         total.update(f"{name!a} {len(files[name])}\n".encode())
         total.update(files[name])
     return total.hexdigest()
+
+
+def digest_of_code(paths: Iterable[Path]) -> str:
+    """Of some of Heldout's own files, wherever it is installed."""
+    return digest({f"{path.parent.name}/{path.name}": path.read_bytes() for path in paths})
 
 
 def with_parents(path: Path) -> Path:

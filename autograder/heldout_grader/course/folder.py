@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -85,9 +86,9 @@ class Course:
         """The folders that match when one of `student` and `assignment` is "*", by that part."""
         pattern = self.path(step, student, assignment).parts
         at = pattern.index("*")
-        parent = Path(*pattern[:at])
-        names = sorted(p.name for p in parent.iterdir()) if parent.is_dir() else []
-        found = {n: Path(parent, n, *pattern[at + 1 :]) for n in names if not n.startswith(".")}
+        parent, rest = Path(*pattern[:at]), pattern[at + 1 :]
+        names = sorted(os.listdir(parent)) if parent.is_dir() else []
+        found = {n: parent.joinpath(n, *rest) for n in names if not n.startswith(".")}
         return {name: folder for name, folder in found.items() if folder.is_dir()}
 
     @cached_property

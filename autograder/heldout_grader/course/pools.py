@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import (
     BrokenExecutor,
     CancelledError,
@@ -15,13 +15,16 @@ from concurrent.futures import (
     ProcessPoolExecutor,
     ThreadPoolExecutor,
 )
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from heldout_grader.course.errors import UsageError
-from heldout_grader.course.start_up import avoid_slow_imports, log, log_verbosely
+from heldout_grader.course.start_up import avoid_slow_imports, cores, log, log_verbosely
 
 CONNECT_SECONDS = 10
 RESTART_SECONDS = 20  # for a cluster that has lost every worker
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_inherited: list[Callable[[int], Any]] = []
 
 
 class Pool(NamedTuple):
@@ -47,19 +50,21 @@ def start_worker(free_cores: Any, log_level: int) -> None:
         log_verbosely()
 
 
+def may_fork() -> bool:
+    """A fork saves the workers their imports. It is safe only while there is one thread."""
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
 @contextlib.contextmanager
-def local(jobs: int, forks: bool = False) -> Iterator[Pool]:
-    """`forks` saves the workers their imports. It is safe only before any thread has started."""
+def local(jobs: int) -> Iterator[Pool]:
     pool: Executor
     if jobs == 1:
         pool = ThreadPoolExecutor(1)
     else:
-        context = multiprocessing.get_context(
-            "fork" if forks and sys.platform == "linux" else "spawn"
-        )
-        cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
+        context = multiprocessing.get_context("fork" if may_fork() else "spawn")
+        usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
         free_cores = context.SimpleQueue()
-        for core in cores if len(cores) == jobs else [None] * jobs:
+        for core in usable if len(usable) == jobs else [None] * jobs:
             free_cores.put(core)
         pool = ProcessPoolExecutor(jobs, context, start_worker, (free_cores, log.level))
         pool.submit(int)  # starts the workers now, before the caller opens files or starts threads
@@ -71,6 +76,30 @@ def local(jobs: int, forks: bool = False) -> Iterator[Pool]:
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextlib.contextmanager
+def shared_out(
+    task: Callable[[Item], Result], items: Sequence[Item], jobs: int = cores()
+) -> Iterator[Iterator[Result]]:
+    """The results in order, from forked workers, or else from this process as they are asked for.
+
+    Workers inherit the task and the items, so only the results need to be pickled.
+    """
+    if min(jobs, len(items)) < 2 or not may_fork():
+        yield map(task, items)
+        return
+    _inherited.append(lambda index: task(items[index]))
+    try:
+        with local(min(jobs, len(items))) as pool:
+            chunk = 1 + len(items) // 100
+            yield pool.executor.map(run_inherited, range(len(items)), chunksize=chunk)
+    finally:
+        _inherited.pop()
+
+
+def run_inherited(index: int) -> Any:
+    return _inherited[-1](index)
 
 
 @contextlib.contextmanager

@@ -1,8 +1,11 @@
 """An assignment's source folder, held in memory so that it can travel to any worker."""
 
+import contextlib
 import json
 import re
+import tempfile
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -111,6 +114,12 @@ class Source:
             raise UsageError(f"{self.id}/{name} cannot be loaded: {error!r}") from error
 
     @cached_property
+    def solved_code(self) -> list[str]:
+        """The lesson's code cells with the references filled in, and without its tests."""
+        code = [cell for cell in self.lesson_cells if cell["cell_type"] == "code"]
+        return [cells.text(cell) for cell in code if not cells.is_test(cell)]
+
+    @cached_property
     def released_code(self) -> list[str]:
         """The lesson's code cells, other than its answers and tests."""
         code = [cell for cell in self.lesson_cells if cell["cell_type"] == "code"]
@@ -120,6 +129,12 @@ class Source:
     def experiments(self) -> list[str]:
         return [text for text in self.released_code if re.search(r"(?m)^if ready\(", text)]
 
+    @cached_property
+    def unread_by_cells(self) -> set[str]:
+        """A lesson's files that are there for check() and for the prose, and not for its code."""
+        pictures = {name for name in self.files if name.endswith(".svg")}
+        return {CHECKS, RECORDING} | pictures if self.is_lesson else set()
+
     def support(self, ignore: list[str]) -> dict[str, bytes]:
         """The files that nbgrader hands out beside the notebooks."""
         return {
@@ -128,6 +143,14 @@ class Source:
             if not any(files.matches(part, [*ignore, "*.ipynb"]) for part in name.split("/"))
             and not (self.is_lesson and name.startswith(f"{STAFF_FOLDER}/"))
         }
+
+    @contextlib.contextmanager
+    def support_folder(self) -> Iterator[Path]:
+        """A temporary folder in which the notebook can run."""
+        with tempfile.TemporaryDirectory() as folder:
+            for name, data in self.support([]).items():
+                files.write(Path(folder, name), data)
+            yield Path(folder)
 
 
 def is_check(test: cells.Cell) -> bool:

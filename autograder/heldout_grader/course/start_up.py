@@ -1,9 +1,16 @@
 """What every process does first."""
 
 import logging
+import os
 import sys
 
 log = logging.getLogger("heldout_grader")
+
+
+def cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def avoid_slow_imports() -> None:

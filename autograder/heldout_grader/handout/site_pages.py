@@ -2,13 +2,12 @@
 
 import html
 import re
-import tempfile
+import subprocess
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from heldout_grader.course import cells, files
+from heldout_grader.course import cells
 from heldout_grader.course.cells import Notebook
 from heldout_grader.course.errors import UsageError
 from heldout_grader.course.source import Source
@@ -29,15 +28,12 @@ def reference_run(source: Source) -> Run:
     from nbclient import NotebookClient
     from nbclient.exceptions import CellExecutionError
 
-    code = [c for c in source.lesson_cells if c["cell_type"] == "code" and not cells.is_test(c)]
-    notebook = nbformat.v4.new_notebook(
-        cells=[nbformat.v4.new_code_cell(cells.text(c)) for c in code]
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        for name, data in source.support([]).items():
-            files.write(Path(folder, name), data)
+    code = [nbformat.v4.new_code_cell(text) for text in source.solved_code]
+    notebook = nbformat.v4.new_notebook(cells=code)
+    with source.support_folder() as folder:
+        client = NotebookClient(notebook, resources={"metadata": {"path": str(folder)}})
         try:
-            NotebookClient(notebook, resources={"metadata": {"path": folder}}).execute()
+            client.execute(stderr=subprocess.DEVNULL)  # the kernel's own log
         except CellExecutionError as error:
             raise UsageError(f"{source.id} does not run: {error.ename}: {error.evalue}") from error
     run = Run({}, {})

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from heldout import render
 from heldout.judging.observe import Unusable
 from heldout.judging.suite import Suite
-from heldout.layout import CHECKS, RECORDING
 from heldout_grader.answer_key.lesson_key import LessonKey
 from heldout_grader.course import cells
 from heldout_grader.course.errors import MachineFailure, Ungradable, UsageError
@@ -24,7 +23,7 @@ from heldout_grader.marking.script import script_of
 from heldout_grader.marking.unjudged import excuse_additions, flags_of, marks_by_hand
 from heldout_grader.sandbox.availability import prove
 from heldout_grader.sandbox.launch import launcher
-from heldout_grader.sandbox.notebook_run import Lender
+from heldout_grader.sandbox.lender import Lender
 from heldout_grader.sandbox.remote import Remote
 
 MAX_WORK = 20_000  # characters of an answer that are kept for the feedback page
@@ -39,15 +38,16 @@ class Marked(NamedTuple):
 
 
 class Grader:
-    def __init__(self, job: Job, lesson_key: LessonKey | None = None) -> None:
+    def __init__(self, job: Job) -> None:
         self.job = job
-        self.students = launcher(job.setting)
-        self.students.warm()
-        self.lesson_key = lesson_key or LessonKey(job.source)
-        # From a parent of their own, so that they share no folder with student code.
-        self.lenders = launcher(job.setting)
+        # The references get a parent of their own, so that they share no folder with student code.
+        self.students, self.lenders = launcher(job.setting), launcher(job.setting)
+        self.lesson_key = LessonKey(job.source)
         self.lender = Lender(self.lenders, self.lesson_key.cells())
         try:
+            self.students.warm()
+            if job.source.answers:
+                self.lenders.warm()
             for name in job.source.answers:
                 self.lesson_key.item(name)
             prove(self.students)
@@ -120,9 +120,12 @@ class Grader:
             if (path := PurePosixPath(name)).is_relative_to(folder) and name != found.file
         }
         kept = {name: own[name] for name in self.job.students_may_replace if name in own}
-        unneeded = (CHECKS, RECORDING) if self.job.source.is_lesson else ()
-        support = {n: data for n, data in self.job.support.items() if not n.startswith("diagrams/")}
-        return {n: data for n, data in (own | support | kept).items() if n not in unneeded}
+        every = own | self.job.support | kept
+        return {
+            name: data
+            for name, data in every.items()
+            if name not in self.job.source.unread_by_cells
+        }
 
     def mark_answers(
         self, repaired: Repaired, files: dict[str, bytes], outputs: Outputs

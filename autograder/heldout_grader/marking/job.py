@@ -16,6 +16,7 @@ from heldout_grader.course.source import Source
 from heldout_grader.intake.template import Template
 from heldout_grader.sandbox.setting import Isolation, Setting
 
+ENGINE = ("answer_key", "authoring", "course", "intake", "marking", "sandbox")
 STEPS = ("source", "submitted", "autograded", "feedback")
 
 
@@ -33,16 +34,8 @@ class Job:
 @cache
 def engine_digest() -> str:
     """Changes with any code that can change a mark, so that an upgrade regrades."""
-    grader = Path(__file__).parents[1]
-    folders = [
-        Path(heldout.__file__).parent,
-        *(
-            grader / n
-            for n in ("answer_key", "authoring", "course", "intake", "marking", "sandbox")
-        ),
-    ]
-    found = ((f"{f.name}/{name}", path) for f in folders for name, path in files.walk(f))
-    return files.digest({name: path.read_bytes() for name, path in found if name.endswith(".py")})
+    folders = [Path(heldout.__file__).parent, *(Path(__file__).parents[1] / n for n in ENGINE)]
+    return files.digest_of_code(path for folder in folders for path in folder.rglob("*.py"))
 
 
 def shows_guides(course: Course) -> bool:

@@ -14,7 +14,9 @@ from heldout_grader.answer_key.lesson_key import LessonKey
 from heldout_grader.marking.answers import Try, lendable, try_answer
 from heldout_grader.marking.script import Script
 from heldout_grader.sandbox.launch import Launcher
-from heldout_grader.sandbox.notebook_run import Lender, NotebookRun, RemoteAnswers
+from heldout_grader.sandbox.lender import Lender
+from heldout_grader.sandbox.notebook_run import NotebookRun
+from heldout_grader.sandbox.remote_answers import RemoteAnswers
 
 MAX_TRIES = 20  # of one answer in one run, besides the one at the end
 MAX_RUNS = 4

@@ -1,10 +1,10 @@
 """The tasks that a worker runs. It keeps its grader from one submission to the next."""
 
-import atexit
 import gc
 import pickle
 import threading
 from dataclasses import replace
+from multiprocessing.util import Finalize
 
 from heldout_grader.course.errors import UsageError
 from heldout_grader.intake.submission import Submission
@@ -30,7 +30,7 @@ def mark(pickled_job: bytes, submission: Submission) -> Marked:
                 job.setting = replace(job.setting, isolation=required_isolation())
             _graders[pickled_job] = Grader(job)
             gc.freeze()
-            atexit.register(retire)  # only now, so that it runs before tempfile removes the folders
+            Finalize(None, retire, exitpriority=0)  # a forked worker ends without running atexit
         return _graders[pickled_job].mark(submission)
 
 

@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from heldout import render
-from heldout_grader.course import files
+from heldout_grader.course import files, pools
+from heldout_grader.course.start_up import cores
 from heldout_grader.course.times import course_zone, local_text
 from heldout_grader.intake.submission import STAMPS
 from heldout_grader.marking.record import Mark
 from heldout_grader.reports.pages import page
 from heldout_grader.term.overview import Overview
 from heldout_grader.term.results import Grade, StudentResult
+
+PAGES_FOR_A_WORKER = 50  # fewer are not worth a process
 
 
 class Row(NamedTuple):
@@ -50,8 +53,8 @@ def timing(result: StudentResult, zone: tzinfo) -> str:
 
 @cache
 def renderer_digest() -> str:
-    found = dict(files.walk(Path(__file__).parent)) | {"render": Path(render.__file__)}
-    return files.digest({name: path.read_bytes() for name, path in found.items()})
+    own = [path for _, path in files.walk(Path(__file__).parent)]
+    return files.digest_of_code([*own, Path(render.__file__)])
 
 
 def stamp_of(result: StudentResult, zone: tzinfo, title: str) -> bytes:
@@ -87,23 +90,30 @@ def pages_for(result: StudentResult, zone: tzinfo, title: str) -> Iterator[tuple
         yield f"{notebook}.html", text.encode(errors="replace")
 
 
-def write_feedback(overview: Overview) -> None:
+def write_feedback(overview: Overview, jobs: int = cores()) -> None:
     course, assignment, title = overview.course, overview.assignment, overview.source.title
     zone = course_zone(course)
-    for result in overview.results:
-        folder, autograded = (
-            course.path(s, result.student, assignment) for s in ("feedback", "autograded")
-        )
-        stamp, paths = (
+
+    def write_pages(result: StudentResult) -> None:
+        folder, stamp = (
+            course.path("feedback", result.student, assignment),
             stamp_of(result, zone, title),
-            [folder / f"{n}.html" for n in result.penalties],
         )
-        if all(path.exists() and path.read_bytes().endswith(stamp) for path in paths):
-            continue
+        if all(ends_with(folder / f"{name}.html", stamp) for name in result.penalties):
+            return
         pages = {name: text + stamp for name, text in pages_for(result, zone, title)}
+        autograded = course.path("autograded", result.student, assignment)
         # nbgrader's release_feedback looks for these beside the page.
         beside = {
             n: (autograded / n).read_bytes() for n in STAMPS if pages and (autograded / n).exists()
         }
         for name, content in (beside | pages).items():
             files.write(folder / name, content)
+
+    jobs = min(jobs, len(overview.results) // PAGES_FOR_A_WORKER)
+    with pools.shared_out(write_pages, overview.results, jobs) as written:
+        list(written)
+
+
+def ends_with(path: Path, stamp: bytes) -> bool:
+    return path.exists() and path.read_bytes().endswith(stamp)

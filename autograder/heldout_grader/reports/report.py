@@ -48,7 +48,8 @@ def class_report(overview: Overview, folder: Path) -> str:
         struggling=[
             s
             for s, _ in scored
-            if s.earned() < STRUGGLING * sum(g.max_score for g in s.grades if g.score is not None)
+            if s.earned_in_all
+            < STRUGGLING * sum(g.max_score for g in s.grades if g.score is not None)
         ],
         late=[(s, span(s.late)) for s in results if s.late],
         noted=[s for s in results if s.record.notes],

@@ -1,7 +1,6 @@
 """The student's process: it runs cells and answers on request, and sends back plain data."""
 
 import contextlib
-import io
 import os
 import random
 import signal
@@ -16,17 +15,14 @@ from typing import IO, Any
 
 import numpy as np
 
-from heldout.judging import plain_data
 from heldout.judging.exercise import Exercise, Exercises, declared, direct
-from heldout.judging.observe import Namespace, Unusable
+from heldout.judging.observe import Unusable
 from heldout.layout import CHECKS
 from heldout_grader.course.errors import MachineFailure
 from heldout_grader.sandbox import influence, last_words, shell, wire
 from heldout_grader.sandbox.kernel import DISK_FULL, Kernel
 from heldout_grader.sandbox.lending import Line, Parameters, in_place_of
 from heldout_grader.sandbox.program import Cell, ignore
-
-WARM_UP_RUNS = 20
 
 
 def write_files(files: dict[str, bytes]) -> None:
@@ -35,22 +31,22 @@ def write_files(files: dict[str, bytes]) -> None:
         Path(name).write_bytes(data)
 
 
+class DrawnSeed(np.random.SeedSequence):
+    """Gives each generator a state from np.random's stream, with no need to hash a seed."""
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> np.ndarray:
+        return np.random.random(n_words).view(dtype)[:n_words]
+
+
 def seed_fresh_generators() -> None:
     """An unseeded default_rng() follows np.random's seed, so that a file's score never varies."""
-    make = np.random.default_rng
+    make, drawn = np.random.default_rng, DrawnSeed(0)
 
     def default_rng(seed: Any = None) -> np.random.Generator:
-        return make(np.random.randint(2**62, dtype=np.int64) if seed is None else seed)
+        return make(drawn if seed is None else seed)
 
     np.random.default_rng = default_rng
     np.random.seed(1)  # not the stream that answers will draw from
-
-
-def usual_operations(parameters: dict[str, np.ndarray], rates: list[float]) -> Any:
-    W = parameters["W"]
-    D = np.random.default_rng().random(W.shape) < rates[0]
-    A = np.maximum(0, W @ W.T + 1) * D / rates[0] - W**2 * (W > 0)
-    return {"A": 1 / (1 + np.exp(-A)), "sums": (np.sum(A, axis=1, keepdims=True), np.mean(A))}
 
 
 @dataclass
@@ -83,13 +79,7 @@ class Lesson:
                 import_module("matplotlib.pyplot")
             return
         write_files(self.support)
-        # Python and numpy both tune themselves as they run, which each child would do again.
-        trial = Namespace({"trial": usual_operations})
-        case = plain_data.encode({"arguments": ({"W": np.ones((3, 3))}, [0.5]), "keywords": {}})
-        for _ in range(WARM_UP_RUNS):
-            wire.send(message := io.BytesIO(), trial.observe(direct("trial"), [case, case]))
-            wire.receive(io.BytesIO(message.getvalue()))
-        _ = self.kernel, self.exercises, trial.read("trial", "")
+        _ = self.kernel, self.exercises
 
 
 class Server:
@@ -102,7 +92,7 @@ class Server:
     def serve(self, until: str = "") -> Any:
         """Answer requests, up to one of the kind `until`, whose arguments are returned."""
         while True:
-            method, *arguments = wire.receive(self.requests)
+            method, *arguments = wire.next_request(self.requests)
             if method == until:
                 return arguments
             reply: tuple[str, Any]
@@ -112,9 +102,9 @@ class Server:
                 reply = "unusable", problem.fields
             except MachineFailure as failure:
                 reply = "machine", str(failure)
-            wire.send(self.replies, *reply)
+            wire.reply(self.replies, *reply)
 
-    def start(self, files: dict[str, bytes], cells: list[Any]) -> None:
+    def start(self, files: dict[str, bytes], cells: list[Cell]) -> None:
         try:
             write_files(files)
         except OSError as error:
@@ -122,7 +112,7 @@ class Server:
                 raise MachineFailure("the temporary folder is full") from None
             raise
         random.seed(1)
-        self.cells = [Cell(*cell) for cell in cells]
+        self.cells = cells
 
     def try_canaries(self, paths: list[str]) -> tuple[list[str], bool]:
         """Those that can be read, and whether a socket can be made. It connects to nothing."""
@@ -151,7 +141,7 @@ class Server:
         """The notebook has called check() or summary(), so the judge gets a turn."""
         self.checks_made += 1
         if self.checks_made <= wire.MAX_CHECKS:
-            wire.send(self.replies, "done", (index, names))
+            wire.reply(self.replies, "done", (index, names))
             self.serve(until="resume")
 
     def observe(
@@ -175,7 +165,7 @@ class Server:
         return observations
 
     def borrow(self, message: bytes) -> bytes:
-        wire.send(self.replies, "borrow", message)
+        wire.reply(self.replies, "borrow", message)
         return self.serve(until="lent")[0]
 
     def read(self, name: str, stub: str) -> Any:
@@ -195,13 +185,14 @@ class Server:
         """In the references' process: from now on, these functions may be called."""
         self.line = Line(self.call_back, {name: self.lesson.kernel.names[name] for name in names})
         np.random.seed(2)
+        random.seed(2)
 
     def relay(self, message: bytes) -> tuple[bytes, bool]:
         """The reply for the student's process, and whether the call is still going on."""
         return self.line.serve(*self.line.unpack(message)[1:]), False
 
     def call_back(self, message: bytes) -> bytes:
-        wire.send(self.replies, "done", (message, True))
+        wire.reply(self.replies, "done", (message, True))
         return self.serve(until="relay")[0]
 
 
@@ -217,8 +208,8 @@ def main() -> None:
     for standard in (0, 1, 2):
         os.dup2(os.open(os.devnull, os.O_RDWR), standard)
     with open(requests, "rb") as incoming, open(replies, "wb") as outgoing:
-        wire.send(outgoing, os.getpid())
-        lesson = Lesson(**wire.receive(incoming)[0])
+        wire.reply(outgoing, os.getpid())
+        lesson = Lesson(**wire.next_request(incoming)[0])
         lesson.warm_up()
         serve(incoming, outgoing, words, lesson)
 

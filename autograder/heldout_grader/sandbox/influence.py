@@ -12,6 +12,7 @@ from heldout_grader.sandbox.statements import ANY_NAME, IMPORTS, NAMESPACE_TOOLS
 
 FILE_READERS = {"open", "load", "loadtxt", "genfromtxt", "fromfile", "read_text", "read_bytes"}
 LOOKS_OUTSIDE = FILE_READERS | NAMESPACE_TOOLS | {"exists", "listdir", "environ", "get_ipython"}
+REBINDS = NAMESPACE_TOOLS | {"get_ipython", "modules", "__dict__", "__globals__", "reload"}
 libraries: set[str] = set()  # loaded before any student's code ran
 
 
@@ -47,14 +48,30 @@ def steps_behind(
 
 def last_influence(name: str, steps: Sequence[Step]) -> int:
     """The place of the last step that could have changed what the answer does."""
-    ran = [step for step in steps if step.outcome != "held back"]
-    behind = set(map(id, steps_behind({name}, ran, lambda statement: statement.mentions)))
+    ran, wanted = [step for step in steps if step.outcome != "held back"], {name}
+    behind = steps_behind(wanted, ran, lambda statement: statement.mentions)
+    is_out_of_reach = (
+        all(is_inert(step.statement) for step in behind)
+        and is_sealed(name, behind, wanted, ran)
+        and not any(reaches_far(step.statement) for step in ran if not step.released)
+    )
+    own_steps = set(map(id, behind))
     for place in reversed(range(len(ran))):
         step = ran[place]
-        is_call = isinstance(step.statement.node, (ast.Expr, ast.Assert))  # such as summary()
-        if id(step) in behind or not (is_inert(step.statement) or (step.released and is_call)):
+        if id(step) in own_steps or not (is_out_of_reach or is_harmless(step)):
             return place
     return -1
+
+
+def reaches_far(statement: Statement) -> bool:
+    """It could change a library, or a name that it does not visibly bind."""
+    unknown = statement.imports - libraries
+    return bool(unknown or statement.binds_when_called or statement.mentions & REBINDS)
+
+
+def is_harmless(step: Step) -> bool:
+    is_call = isinstance(step.statement.node, (ast.Expr, ast.Assert))  # such as summary()
+    return is_inert(step.statement) or (step.released and is_call)
 
 
 def is_sealed(name: str, behind: Sequence[Step], wanted: set[str], steps: Sequence[Step]) -> bool:

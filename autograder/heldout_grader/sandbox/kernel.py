@@ -79,7 +79,7 @@ class Kernel(Program):
         if self.stop and self.stop[0] == number:
             raise CutShort if self.stop[1].cause == "too slow" else self.stop[1]
         last_words.note_place(step.index, number)
-        if step.statement.only_declares:
+        if step.statement.only_declares or (step.released and influence.is_inert(step.statement)):
             super().execute(step, number)
             return
         try:

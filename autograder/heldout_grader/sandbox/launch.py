@@ -82,8 +82,8 @@ class Spawner:
 
                 try:
                     # In a Windows venv, python.exe only launches the process that runs the code.
-                    [pid] = wire.receive(process.stdout)
-                    wire.send(process.stdin, self.setting.lesson)
+                    [pid] = wire.next_reply(process.stdout)
+                    wire.request(process.stdin, self.setting.lesson)
                     yield Started(pid, process.stdin, process.stdout, last_words, was_killed)
                 finally:
                     with contextlib.suppress(psutil.Error):
@@ -124,7 +124,7 @@ class Forker:
             "lesson": setting.lesson,
         }
         with self.control.makefile("wb") as stream:
-            wire.send(stream, orders)
+            wire.request(stream, orders)
 
     def close(self) -> None:
         self.control = None
@@ -136,9 +136,9 @@ class Forker:
             try:
                 self.warm()
                 assert self.control
-                self.ready = self.ready or bool(wire.receive(self.reports))
+                self.ready = self.ready or bool(wire.next_reply(self.reports))
                 socket.send_fds(self.control, [b"f"], descriptors)
-                return wire.receive(self.reports)[0]
+                return wire.next_reply(self.reports)[0]
             except (EOFError, ConnectionError):
                 self.close()
         raise MachineFailure("the sandbox could not start, and its own error is printed above")
@@ -146,7 +146,7 @@ class Forker:
     @contextlib.contextmanager
     def launch(self) -> Iterator[Started]:
         with contextlib.ExitStack() as ours:
-            last_words = ours.enter_context(tempfile.TemporaryFile())
+            last_words = ours.enter_context(open(os.memfd_create("last words"), "rb"))
             (their_in, our_out), (our_in, their_out) = os.pipe(), os.pipe()
             ours.enter_context(contextlib.suppress(BrokenPipeError))
             requests, replies = (
@@ -168,7 +168,7 @@ class Forker:
         assert self.control
         try:
             self.control.send(b"?")
-            return wire.receive(self.reports)[0] in FROM_OUTSIDE
+            return wire.next_reply(self.reports)[0] in FROM_OUTSIDE
         except (EOFError, ConnectionError):  # the parent is gone too
             return True
 

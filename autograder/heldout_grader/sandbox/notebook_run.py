@@ -2,18 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from heldout.judging.code_facts import CodeFacts
-from heldout.judging.exercise import Exercise, call_as_given
-from heldout.judging.observe import Unusable
 from heldout_grader.course.errors import Ungradable
 from heldout_grader.sandbox import wire
 from heldout_grader.sandbox.budget import SHORT_SECONDS, TICK_SECONDS
 from heldout_grader.sandbox.last_words import Died
 from heldout_grader.sandbox.launch import Launcher
-from heldout_grader.sandbox.lending import Parameters
 from heldout_grader.sandbox.program import Cell
 from heldout_grader.sandbox.remote import MAX_RESTARTS, Relay, Remote
 
@@ -120,55 +115,3 @@ class NotebookRun:
         """The cells that did not run in full, and on which one of these answers could depend."""
         found = self.ask(("cells_to_finish", names)) if names else []
         return set(found) & set(range(len(self.remote.cells)))
-
-
-class Lender:
-    """The references, in a process of their own, since students' code chooses their arguments."""
-
-    def __init__(self, launcher: Launcher, cells: Sequence[Cell]) -> None:
-        self.run = NotebookRun(launcher, {}, cells)
-        self.run.position = len(cells)
-        self.is_in_a_call = False
-
-    def offer(self, names: Collection[str]) -> None:
-        if self.is_in_a_call:  # its last borrower died
-            self.run.close()
-            self.is_in_a_call = False
-        self.run.ask(("offer", list(names)))
-
-    def relay(self, message: bytes) -> bytes:
-        reply, self.is_in_a_call = self.run.remote.ask(("relay", message))
-        return reply
-
-
-@dataclass
-class RemoteAnswers:
-    """The answers as they stand at this point of a run, in the form that the judge takes."""
-
-    run: NotebookRun
-    restores: bool = False  # put back the supplied names that the student has rebound
-    borrowed: Mapping[str, Parameters] = field(default_factory=dict)
-    lender: Lender | None = None
-    facts: dict[str, CodeFacts] = field(default_factory=dict)
-
-    def observe(self, exercise: Exercise, inputs: Sequence[bytes]) -> list[bytes]:
-        relay = None
-        if self.lender and self.borrowed:
-            self.lender.offer(self.borrowed)
-            relay = self.lender.relay
-        driven = exercise.drive is not call_as_given
-        message = ("observe", exercise.name, driven, inputs, self.borrowed, self.restores)
-        try:
-            observations = self.run.ask(message, exercise.cpu_seconds, relay)
-        except Unusable:
-            if relay:  # it may have been the lender that died, in the middle of this request
-                self.run.close()
-            raise
-        if any(b'"MemoryError"' in observed[:200] for observed in observations):
-            self.run.close()  # whatever it still holds would starve the next exercise
-        return observations
-
-    def read(self, name: str, stub: str) -> CodeFacts:
-        if name not in self.facts:
-            self.facts[name] = CodeFacts(*self.run.ask(("read", name, stub)))
-        return self.facts[name]

@@ -79,8 +79,8 @@ class Remote:
 
 def converse(started: Started, message: Any, relay: Relay | None) -> tuple[str, Any]:
     while True:
-        wire.send(started.requests, *message)
-        kind, content = wire.receive(started.replies, wire.MAX_REPLY)
+        wire.request(started.requests, *message)
+        kind, content = wire.next_reply(started.replies)
         if kind != "borrow" or not relay:
             return kind, content
         message = "lent", relay(content)

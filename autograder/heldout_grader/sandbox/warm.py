@@ -3,6 +3,7 @@
 It starts with an empty environment, and is never given a reference or a submission.
 """
 
+import contextlib
 import gc
 import os
 import shutil
@@ -49,7 +50,7 @@ def main() -> None:
     control = socket.socket(fileno=int(sys.argv[1]))
     orders, reports = control.makefile("rb"), control.makefile("wb")
     scratch, system_calls = os.getcwd(), None
-    settings = wire.receive(orders)[0]
+    settings = wire.next_request(orders)[0]
     lesson = child.Lesson(**settings["lesson"])
     if settings["isolation"] != "none":
         system_calls = confine.system_call_filter()
@@ -58,7 +59,7 @@ def main() -> None:
     lesson.warm_up()
     empty(scratch)
     gc.freeze()  # or the collector would touch, and so copy, every page in each child
-    wire.send(reports, "ready")
+    wire.reply(reports, "ready")
     while descriptors := socket.recv_fds(control, 1, 3)[1]:
         if not (pid := os.fork()):
             try:
@@ -69,9 +70,9 @@ def main() -> None:
         for descriptor in descriptors:
             os.close(descriptor)
         try:
-            wire.send(reports, pid)
+            wire.reply(reports, pid)
             while control.recv(1) == b"?":  # until the judge is done, or gone
-                wire.send(reports, signal_that_ended(pid))
+                wire.reply(reports, signal_that_ended(pid))
         finally:
             os.kill(pid, signal.SIGKILL)
             os.waitpid(pid, 0)
@@ -79,7 +80,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
+    with contextlib.suppress(EOFError, ConnectionError):  # the judge has gone
         main()
-    except (EOFError, ConnectionError):
-        sys.exit(1)
+    last_words.leave(0)  # at once: the judge is waiting, and nothing needs tidying

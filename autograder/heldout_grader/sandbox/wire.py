@@ -1,5 +1,9 @@
-"""Messages between the judge and a student's process: plain data, of bounded size."""
+"""Messages between the judge and a student's process.
 
+The judge is trusted, so its requests are pickled. Replies are plain data, of bounded size.
+"""
+
+import pickle
 from typing import IO, Any
 
 from heldout.judging import plain_data
@@ -8,14 +12,30 @@ MAX_REPLY = 16 * 2**20
 MAX_CHECKS = 500  # calls of check() and summary() that are heard in one run
 
 
-def send(stream: IO[bytes], *message: Any) -> None:
-    data = plain_data.encode(message)
+def request(stream: IO[bytes], *message: Any) -> None:
+    write(stream, pickle.dumps(message))
+
+
+def next_request(stream: IO[bytes]) -> Any:
+    return pickle.loads(read(stream))
+
+
+def reply(stream: IO[bytes], *message: Any) -> None:
+    write(stream, plain_data.encode(message))
+
+
+def next_reply(stream: IO[bytes]) -> Any:
+    """Raises ValueError on a bad message."""
+    return plain_data.decode(read(stream, MAX_REPLY))
+
+
+def write(stream: IO[bytes], data: bytes) -> None:
     stream.write(len(data).to_bytes(8, "little") + data)
     stream.flush()
 
 
-def receive(stream: IO[bytes], limit: int | None = None) -> Any:
-    """Raises EOFError when the other side has gone, and ValueError on a bad message."""
+def read(stream: IO[bytes], limit: int | None = None) -> bytes:
+    """Raises EOFError when the other side has gone."""
     header = stream.read(8)
     size = int.from_bytes(header, "little")
     if limit and size > limit:
@@ -23,4 +43,4 @@ def receive(stream: IO[bytes], limit: int | None = None) -> Any:
     data = stream.read(size)
     if len(header) < 8 or len(data) < size:
         raise EOFError
-    return plain_data.decode(data)
+    return data

@@ -22,6 +22,7 @@ OWN_TABLES = [
 ]
 NEW_ID = "lower(hex(randomblob(16)))"
 WAIT_SECONDS = 10
+CACHE_KB = 50_000  # a large class's grades are passed over once for each cell
 EPOCH = datetime(1970, 1, 1)  # nbgrader stores an extension as a date this long after it
 ADVICE = {
     "SQLITE_BUSY": "another program holds it. Close that, and run this again",
@@ -39,6 +40,7 @@ def connected(course: Course, mode: str) -> Iterator[sqlite3.Connection]:
     try:
         db = sqlite3.connect(address, timeout=WAIT_SECONDS, isolation_level=None, uri=True)
         with contextlib.closing(db):
+            db.execute(f"PRAGMA cache_size = -{CACHE_KB}")
             yield db
     except sqlite3.DatabaseError as error:
         kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])

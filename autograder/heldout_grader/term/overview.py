@@ -1,13 +1,13 @@
 """The one reading of an assignment, which feeds pages, reports, exports and nbgrader's buttons."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from heldout_grader.course import files
+from heldout_grader.course import files, pools
 from heldout_grader.course.errors import UsageError
 from heldout_grader.course.folder import Course
 from heldout_grader.course.source import Source
@@ -51,8 +51,14 @@ class Overview:
         return Source.read(self.course.path("source", ".", self.assignment))
 
     @cached_property
-    def folders(self) -> dict[str, Path]:
-        return self.course.folders("submitted", "*", self.assignment)
+    def handed_in(self) -> dict[str, str]:
+        return signatures(self.course, self.assignment)
+
+    def folder_of(self, student: str) -> Path:
+        return self.course.path("submitted", student, self.assignment)
+
+    def with_records(self) -> "Overview":
+        return Overview.read(self.course, self.assignment, self.roster)
 
     @cached_property
     def owned(self) -> dict[str, StudentResult]:
@@ -125,14 +131,10 @@ class Overview:
         return files.digest({"facts": repr(facts).encode(errors="replace")})
 
     def has_changed(self, result: StudentResult) -> bool:
-        folder = self.folders.get(result.student)
-        if (
-            not folder
-            or not result.fingerprint
-            or folder_signature(folder) == result.origin.signature
-        ):
+        signature = self.handed_in.get(result.student)
+        if not result.fingerprint or signature in (None, result.origin.signature):
             return False
-        found = Submission.read(folder, self.course.limits.notebook_mb)
+        found = Submission.read(self.folder_of(result.student), self.course.limits.notebook_mb)
         return not result.fingerprint.endswith(found.fingerprint)
 
     def is_for_another_version(self, result: StudentResult) -> bool:
@@ -147,8 +149,8 @@ class Overview:
 
     def why_stale(self) -> str | None:
         """What has changed since the last `heldout grade`."""
-        present = [result for result in self.results if result.student in self.folders]
-        if new := sorted(self.folders.keys() - self.everyone.keys()):
+        present = [result for result in self.results if result.student in self.handed_in]
+        if new := sorted(self.handed_in.keys() - self.everyone.keys()):
             return f"{few(new)} handed in and not graded yet"
         if any(Attempts(self.course, self.assignment).changes()):
             return "an import was interrupted"
@@ -173,13 +175,24 @@ def few(names: list[str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
-def graded(
-    course: Course, name: str | None, roster: Roster | None = None, with_records: bool = True
-) -> list[Overview]:
+def signatures(course: Course, assignment: str) -> dict[str, str]:
+    """Of each student's folder in submitted/."""
+    folders = course.folders("submitted", "*", assignment)
+    return {student: folder_signature(folder) for student, folder in folders.items()}
+
+
+def overviews_of(course: Course, names: Sequence[str], roster: Roster) -> Iterator[Overview]:
+    """Without records. Other cores look at the folders while this one reads the gradebook."""
+    with pools.shared_out(partial(signatures, course), names) as found:
+        for name in names:
+            overview = Overview.read(course, name, roster, with_records=False)
+            overview.handed_in = next(found)
+            yield overview
+
+
+def graded(course: Course, name: str | None, roster: Roster) -> list[Overview]:
     """One assignment, or each that has results."""
-    roster = roster or Roster.load(course)
-    names = [course.assignment(name)] if name else course.assignments
-    every = (Overview.read(course, assignment, roster, with_records) for assignment in names)
+    every = overviews_of(course, course.chosen([name] if name else []), roster)
     if not (found := [overview for overview in every if overview.results]):
         raise UsageError(f"Nothing is graded yet. Run `heldout grade {name or 'ID'}` first.")
     return found

@@ -2,6 +2,7 @@
 
 import sqlite3
 from datetime import datetime
+from functools import cache, partial
 
 from heldout_grader.course.folder import Course
 from heldout_grader.term import database
@@ -75,11 +76,13 @@ def results_in(
         result.notebook_ids[notebook], result.penalties[notebook] = handed, penalty
     waiting = set()
     for cell_id, notebook, cell, most in db.execute(CELLS, [assignment]).fetchall():
-        if most is not None:
-            for handed, auto, manual, extra, is_flagged in db.execute(GRADES, [cell_id]):
-                by_notebook[handed].grades.append(Grade(notebook, cell, most, auto, manual, extra))
-                if is_flagged and manual is None:
-                    waiting.add((by_notebook[handed].id, notebook, cell))
+        if most is None:
+            continue
+        grade_of = cache(partial(Grade, notebook, cell, most))  # a class has few different ones
+        for handed, auto, manual, extra, is_flagged in db.execute(GRADES, [cell_id]).fetchall():
+            by_notebook[handed].grades.append(grade_of(auto, manual, extra))
+            if is_flagged and manual is None:
+                waiting.add((by_notebook[handed].id, notebook, cell))
     for handed, notebook, cell, comment in db.execute(COMMENTS, [assignment]):
         by_notebook[handed].comments[notebook, cell] = comment
     if "heldout_origin" in tables:

@@ -46,7 +46,7 @@ class SetAside(NamedTuple):
         return f"{given} on {self.cell.removeprefix('check_')} ({self.reason})"
 
 
-class Grade(NamedTuple):
+class GradeRow(NamedTuple):
     notebook: str
     cell: str
     max_score: float
@@ -54,7 +54,11 @@ class Grade(NamedTuple):
     manual: float | None = None
     extra: float | None = None
 
-    @property
+
+class Grade(GradeRow):
+    """Students with equal grades share one of these, so its score is worked out once."""
+
+    @cached_property
     def score(self) -> float | None:
         given = self.auto if self.manual is None else self.manual
         return None if given is None else min(max(given, 0), self.max_score) + (self.extra or 0)
@@ -137,8 +141,12 @@ class StudentResult:
     def max_score(self) -> float:
         return sum(grade.max_score for grade in self.grades)
 
-    def earned(self, notebook: str | None = None) -> float:
-        return round(sum(g.score or 0.0 for g in self.grades if notebook in (None, g.notebook)), 6)
+    def earned(self, notebook: str) -> float:
+        return round(sum(g.score or 0.0 for g in self.grades if g.notebook == notebook), 6)
+
+    @cached_property
+    def earned_in_all(self) -> float:
+        return round(sum(grade.score or 0.0 for grade in self.grades), 6)
 
     @property
     def penalty(self) -> float:
@@ -147,7 +155,9 @@ class StudentResult:
     @property
     def score(self) -> float | None:
         """So far, after any late penalty."""
-        return None if self.needs_attention else round(max(self.earned() - self.penalty, 0.0), 6)
+        if self.needs_attention:
+            return None
+        return round(max(self.earned_in_all - self.penalty, 0.0), 6)
 
     @property
     def final_score(self) -> float | None:

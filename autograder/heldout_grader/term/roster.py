@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cache
 
 from heldout_grader.course import files
@@ -62,6 +62,7 @@ def words_of(text: str) -> tuple[str, ...]:
     )
 
 
+@cache
 def plain_name(text: str) -> str:
     return " ".join(sorted(words_of(text)))
 
@@ -87,7 +88,7 @@ class Roster:
         return roster
 
     def save(self, course: Course) -> None:
-        files.write(course.state / "roster.json", json.dumps(asdict(self)))
+        files.write(course.state / "roster.json", json.dumps(self, default=vars))
 
     def enrolment(self, assignment: str) -> Enrolment:
         return self.enrolments.setdefault(assignment, Enrolment())
@@ -194,10 +195,10 @@ class Finder:
         self.by_id: dict[str, list[tuple[int, str]]] = {}
         self.by_name: dict[str, list[str]] = {}
         for key, person in self.people.items():
-            participant = re.sub(r"^\D+", "", self.participants.get(key, ""))
-            for rank, text in enumerate(
-                [participant, *person.ids] if self.system == "Moodle" else person.ids
-            ):
+            ids = person.ids
+            if self.system == "Moodle":
+                ids = [re.sub(r"^\D+", "", self.participants.get(key, "")), *ids]
+            for rank, text in enumerate(ids):
                 if text:
                     self.by_id.setdefault(plain_id(text), []).append((rank, key))
             self.by_name.setdefault(plain_name(person.name), []).append(key)

@@ -72,7 +72,7 @@ def plan(course: Course, ids: Sequence[str], jobs: int, strict: bool) -> Built:
             "No Heldout lesson to build. For others, use `nbgrader generate_assignment`."
         )
     built, faults = Built(), []
-    with pools.local(jobs, forks=True) as pool:
+    with pools.local(jobs) as pool:
         running = []
         for source in lessons:
             last, kept = currency.last_recording(source), currency.current_items(source)
@@ -101,7 +101,7 @@ def plan(course: Course, ids: Sequence[str], jobs: int, strict: bool) -> Built:
 
 def build(course: Course, ids: Sequence[str] = (), jobs: int = 1, strict: bool = False) -> Built:
     built = plan(course, ids, jobs, strict)
-    for name in map(course.assignment, ids or course.assignments):
+    for name in course.chosen(ids):
         recording.remember_built(course, name)
     for path, data in built.changes.items():
         files.write(path, data)

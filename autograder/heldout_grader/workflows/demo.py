@@ -27,7 +27,7 @@ def command(args: Namespace) -> int:
         f"Made {args.students} model-written sample submissions of {lesson}, some of them damaged on purpose.",
         flush=True,
     )
-    options = Options(args.jobs, best_isolation(), forks=True, progress=terminal.progress_bar)
+    options = Options(args.jobs, best_isolation(), progress=terminal.progress_bar)
     overview = Batch(course, lesson, options).run()
     terminal.print_class(overview)
     print(f"\nFeedback pages: {course.directory('feedback')}")

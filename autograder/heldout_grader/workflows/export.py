@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from heldout_grader.course import files
+from heldout_grader.course import files, pools
 from heldout_grader.course.errors import UsageError
 from heldout_grader.course.folder import Course
 from heldout_grader.lms import uploads
@@ -62,17 +62,29 @@ def fill(
     return said
 
 
-def write_assignment(overview: Overview, out: Path, exported: Exported) -> list[Path]:
-    """Only if something has changed: a term has many, and each takes seconds."""
-    paths = [out / "grades.csv", out / "feedback.zip"]
-    if exported.written.get(str(out)) == overview.digest and all(map(Path.exists, paths)):
-        return []
-    whole = Overview.read(overview.course, overview.assignment, overview.roster)
-    write_feedback(whole)
-    files.write(paths[0], uploads.for_excel(uploads.grade_rows(whole)))
-    files.write(paths[1], uploads.feedback_zip(whole))
-    exported.written[str(out)] = overview.digest
-    return paths
+def write_assignments(
+    overviews: Sequence[Overview], folders: dict[str, Path], exported: Exported
+) -> list[Path]:
+    """Only those in which something has changed: a term has many, and each takes seconds."""
+
+    def paths_for(overview: Overview) -> list[Path]:
+        return [folders[overview.assignment] / name for name in ("grades.csv", "feedback.zip")]
+
+    def is_current(overview: Overview) -> bool:
+        last = exported.written.get(str(folders[overview.assignment]))
+        return last == overview.digest and all(map(Path.exists, paths_for(overview)))
+
+    def write(overview: Overview) -> None:
+        whole, (table, pages) = overview.with_records(), paths_for(overview)
+        write_feedback(whole)
+        files.write(table, uploads.for_excel(uploads.grade_rows(whole)))
+        files.write(pages, uploads.feedback_zip(whole))
+
+    changed = [overview for overview in overviews if not is_current(overview)]
+    with pools.shared_out(write, changed) as done:
+        list(done)
+    exported.written |= {str(folders[o.assignment]): o.digest for o in changed}
+    return [path for overview in changed for path in paths_for(overview)]
 
 
 def command(args: Namespace) -> int:
@@ -88,7 +100,7 @@ def command(args: Namespace) -> int:
             if sheet.system == "Moodle":
                 name = name or worksheet_assignment(course, sheet.listed)
             said += roster.take(sheet.system, copy.deepcopy(sheet.listed), [name] if name else [])
-        term = graded(course, None, roster, with_records=False)
+        term = graded(course, None, roster)
         overviews = [o for o in term if o.assignment == name] if name else term
         if not overviews:
             raise UsageError(f"Nothing is graded yet. Run `heldout grade {name}` first.")
@@ -122,8 +134,8 @@ def command(args: Namespace) -> int:
             exported.save(course)  # first, so that no value reaches the LMS unrecorded
             written.append(near / f"{sheet.system.lower()}-upload.csv")
             files.write(written[0], sheet.to_bytes())
+        written += write_assignments(overviews, folders, exported)
         for overview in overviews:
-            written += write_assignment(overview, folders[overview.assignment], exported)
             said += terminal.remarks(overview)
             if not sheet and not roster.system:
                 exported.sent[overview.assignment] = overview.digest

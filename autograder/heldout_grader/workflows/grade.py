@@ -5,7 +5,6 @@ import json
 import logging
 import pickle
 import sys
-import threading
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
@@ -48,7 +47,6 @@ class Options:
     isolation: Isolation = "sandbox"
     scheduler: str | None = None
     force: bool = False
-    forks: bool = False  # safe only in a process that has no threads
     students: Sequence[str] | None = None
     progress: Progress = lambda total: contextlib.nullcontext(lambda: None)
 
@@ -74,26 +72,24 @@ class Batch:
 
     def run(self, roster: Roster | None = None) -> Overview:
         overview = Overview.read(self.course, self.assignment, roster, with_records=False)
-        if not overview.folders:
-            where = self.course.path("submitted", "STUDENT", self.assignment).relative_to(
-                self.course.root
-            )
+        if not overview.handed_in:
+            where = overview.folder_of("STUDENT").relative_to(self.course.root)
             raise UsageError(
                 f"There are no submissions in {where}. Put them there, or name a folder or LMS zip."
             )
         chosen = self.options.students
         stale = {
-            student: folder
-            for student, folder in overview.folders.items()
+            student: overview.folder_of(student)
+            for student in overview.handed_in
             if (chosen is None or student in chosen)
             and self.is_stale(overview, overview.everyone.get(student))
         }
-        log.debug("%d of %d submissions need marking.", len(stale), len(overview.folders))
+        log.debug("%d of %d submissions need marking.", len(stale), len(overview.handed_in))
         if stale:
             self.mark(stale)
-        overview = Overview.read(self.course, self.assignment, overview.roster)
+        overview = overview.with_records()
         self.said += settle(overview)
-        write_feedback(overview)
+        write_feedback(overview, self.options.jobs)
         return overview
 
     def is_stale(self, overview: Overview, result: StudentResult | None) -> bool:
@@ -112,7 +108,7 @@ class Batch:
             pool = running.enter_context(
                 pools.cluster(options.scheduler)
                 if options.scheduler
-                else pools.local(min(options.jobs, len(folders)), options.forks)
+                else pools.local(min(options.jobs, len(folders)))
             )
             book = running.enter_context(gradebook.opened(self.course))
             book.register(self.assignment, {t.name: t.master for t in job.templates})
@@ -183,7 +179,6 @@ def command(args: Namespace) -> int:
     options = Options(
         args.jobs, "none" if args.no_sandbox else "sandbox", args.scheduler, args.force
     )
-    options.forks = threading.active_count() == 1
     if not args.json or sys.stderr.isatty():
         options.progress = terminal.progress_bar
     with course.locked():
@@ -207,7 +202,7 @@ def command(args: Namespace) -> int:
         terminal.print_class(overview)
         terminal.say_all(said)
         print(
-            f"\n{batch.marked} marked now, {len(overview.folders) - batch.marked} unchanged.",
+            f"\n{batch.marked} marked now, {len(overview.handed_in) - batch.marked} unchanged.",
             end=" ",
         )
         print(f"Feedback pages: {course.path('feedback', 'STUDENT', assignment)}")

@@ -11,7 +11,7 @@ from heldout_grader.handout.updates import outdated_lessons
 from heldout_grader.lms.collect import strays
 from heldout_grader.reports import terminal
 from heldout_grader.term.exported import Exported
-from heldout_grader.term.overview import Overview, few
+from heldout_grader.term.overview import Overview, few, overviews_of
 from heldout_grader.term.reading import read_due_dates
 from heldout_grader.term.roster import Roster
 
@@ -22,7 +22,7 @@ def next_steps(overview: Overview, is_exported: bool) -> Iterator[str]:
     name, results = overview.assignment, overview.results
     if not is_built(overview.course, overview.source):
         yield f"heldout build {name}: it has been edited"
-    if not (overview.folders or results):
+    if not (overview.handed_in or results):
         return
     if reason := overview.why_stale():
         yield f"heldout grade {name}: {reason}"
@@ -41,14 +41,14 @@ def command(args: Namespace) -> int:
     roster, exported, zone = Roster.load(course), Exported.load(course), course_zone(course)
     due_dates, rows = read_due_dates(course), []
     steps: list[str] = []
-    for name in course.assignments:
-        overview = Overview.read(course, name, roster, with_records=False)
-        results, due = overview.results, due_dates.get(name)
+    for overview in overviews_of(course, course.assignments, roster):
+        name, results = overview.assignment, overview.results
+        due = due_dates.get(name)
         is_exported = not results or exported.sent.get(name) == overview.digest
         steps += next_steps(overview, is_exported)
-        if due or results or overview.folders:
+        if due or results or overview.handed_in:
             counts = [
-                len(results) + len(overview.folders.keys() - overview.everyone.keys()),
+                len(results) + len(overview.handed_in.keys() - overview.everyone.keys()),
                 sum(r.final_score is not None for r in results),
                 sum(bool(r.pending or r.looks) and not r.needs_attention for r in results),
                 sum(r.needs_attention for r in results),
