@@ -39,7 +39,11 @@ def test_the_gradescope_autograder_scores_and_keeps_its_references(course, landl
             (root / "source/lib/landlock.py").write_text("raise ImportError")
         notebook = no_half()
         secret = root / "source/course/solutions/02_l2/02_l2.ipynb"
-        cell_of(notebook, "deep_cost")["source"] = f"def deep_cost(*a): open({str(secret)!r})"
+        anyones = f"{tempfile.gettempdir()}/heldout-*/**/mine"  # as a neighbour would look for it
+        cell_of(notebook, "deep_cost")["source"] = (
+            "import glob\ndef deep_cost(*a):\n    open('mine', 'w').close()\n"
+            f"    assert not glob.glob({anyones!r}, recursive=True)\n    open({str(secret)!r})"
+        )
         (root / "submission").mkdir()
         (root / "submission/mine.ipynb").write_text(json.dumps(notebook))
         (root / "run_autograder").write_bytes((root / "source/run_autograder").read_bytes())

@@ -51,7 +51,7 @@ class Grader:
             for name in job.source.answers:
                 self.lesson_key.item(name)
             prove(self.students)
-        except UsageError:
+        except BaseException:
             self.close()
             raise
 

@@ -105,7 +105,9 @@ class Forker:
         if self.control:
             return
         setting, hold = self.setting, self.resources.enter_context
-        scratch = hold(scratch_folder())
+        # Without Landlock all students run as one user, so none may learn another's folder's name.
+        os.chmod(unlisted := hold(scratch_folder()), 0o711)
+        scratch = tempfile.mkdtemp(dir=unlisted)
         self.control, theirs = socket.socketpair()
         with theirs:
             options = {
@@ -146,7 +148,7 @@ class Forker:
     @contextlib.contextmanager
     def launch(self) -> Iterator[Started]:
         with contextlib.ExitStack() as ours:
-            last_words = ours.enter_context(open(os.memfd_create("last words"), "rb"))
+            last_words = ours.enter_context(tempfile.TemporaryFile())
             (their_in, our_out), (our_in, their_out) = os.pipe(), os.pipe()
             ours.enter_context(contextlib.suppress(BrokenPipeError))
             requests, replies = (
