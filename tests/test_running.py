@@ -161,6 +161,12 @@ def test_a_wrong_helper_costs_once_however_it_is_called(mark, signature, alias, 
     assert mark(notebook, lesson).lost == ["central_difference"]
 
 
+def test_echoing_a_long_input_earns_nothing(mark):
+    echo = "def replace_synonyms(words, synonyms, p, rng=None):\n    return list(words)"
+    result = mark(solved("07_augmentation", replace_synonyms=echo), "07_augmentation")
+    assert result.verdicts["replace_synonyms"].credit == 0
+
+
 def test_a_killed_process_is_retried_and_never_blamed_on_the_student(mark):
     waits = "import os, time\n    if not os.path.exists('asleep'):\n        open('asleep', 'w').close(); time.sleep(1)\n    m = Y"
     notebook = solved(**{COST: edited(COST, "m = Y", waits)})

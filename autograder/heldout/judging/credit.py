@@ -35,20 +35,33 @@ def leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
+def by_value(leaf: Any) -> Any:
+    """Hashable, and equal for equal numbers of any dtype."""
+    if not isinstance(leaf, np.ndarray):
+        return leaf
+    return (leaf.shape, (leaf + 0.0).astype(float).tobytes()) if leaf.ndim else leaf.item()
+
+
 def does_nothing(trials: Sequence[Trial]) -> bool:
     """All that it returns is an input as it came, or the same value over and over."""
     constants = set()
     for trial in trials:
-        given = [leaf for leaf in leaves(trial.case) if isinstance(leaf, (np.ndarray, float, str))]
+        given = {
+            by_value(leaf)
+            for leaf in leaves(trial.case)
+            if isinstance(leaf, (np.ndarray, float, str))
+        }
         for leaf in leaves(trial.value):
-            if any(np.shape(leaf) == np.shape(one) and np.array_equal(leaf, one) for one in given):
+            if by_value(leaf) in given:
                 continue
             if isinstance(leaf, np.ndarray) and leaf.size and np.any(leaf != leaf.flat[0]):
                 return False
             constants.add(
                 repr(leaf.flat[0].item() if isinstance(leaf, np.ndarray) and leaf.size else leaf)
             )
-    return len(constants) <= 2
+            if len(constants) > 2:
+                return False
+    return True
 
 
 def lacks_the_term(suite: Suite, trials: Sequence[Trial]) -> bool:

@@ -91,7 +91,7 @@ def error_raised(trial: Trial) -> Wrong:
     text = f"{where} raised {kind}: {message.strip()}" if trial.public else f"{where} raised {kind}"
     usual = usual_cause(kind, message, code)
     return Wrong(
-        f"{text.rstrip('.')}. {usual}".strip(),
+        f"{text.rstrip(': .')}. {usual}".strip(),
         f"{kind}: {usual or message.strip()}" if trial.public else f"{kind}: {usual}",
     )
 

@@ -8,7 +8,7 @@ import numpy as np
 from heldout import network
 from heldout.judging import Case
 from heldout_grader.authoring import Alternative, AnswerKey, Located, Mistake
-from heldout_grader.authoring.cases import random_labels
+from heldout_grader.authoring.cases import random_labels, two_more
 
 
 def picture_cases(rng, reference):
@@ -225,6 +225,7 @@ RETURNED = "X[:, rest], Y[:, rest], X[:, dev], Y[:, dev], X[:, test], Y[:, test]
 split_data = AnswerKey(
     "split_data",
     cases=split_cases,
+    hidden_cases=two_more(split_cases),
     mistakes=[
         Located("Shuffle before you cut", {ORDER: "np.arange(X.shape[1])"}),
         Located("Do not set a seed", {ORDER: f"np.random.default_rng(0).{ORDER[4:]}"}),
@@ -518,6 +519,7 @@ learning_curve = AnswerKey(
 shuffle_labels = AnswerKey(
     "shuffle_labels",
     cases=label_cases,
+    hidden_cases=two_more(label_cases),
     mistakes=[
         Located("only renames the classes", "return rng.permutation(Y)"),
         Located("no longer one-hot", "return rng.permuted(Y, axis=1)"),
@@ -546,6 +548,7 @@ SHUFFLED = "rng.permutation(np.unique(groups))"
 hold_out_groups = AnswerKey(
     "hold_out_groups",
     cases=group_cases,
+    hidden_cases=two_more(group_cases),
     mistakes=[
         Located("on both sides", "return rng.permutation(len(groups)) < m_dev"),
         Located("larger than it need be", f"return np.isin(groups, {SHUFFLED}[: m_dev // 2 + 2])"),

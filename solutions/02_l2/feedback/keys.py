@@ -38,7 +38,7 @@ def deep_cases(rng, reference):
     for X, Y, parameters, lambd in problems(rng, (3, 2, 4, 1, 3, 5, 2), (1, 3, 1, 2, 4, 1, 3)):
         yield {"X": X, "Y": Y, "parameters": parameters, "lambd": lambd}
     # W1 is shaped like a bias, and "W10" and "W11" defeat sorting and parsing by one digit.
-    X, Y, parameters = random_problem(rng, [1, *[2] * 10, 1], 3)
+    X, Y, parameters = random_problem(rng, [1, *[3] * 10, 1], 4)
     yield {"X": X, "Y": Y, "parameters": parameters, "lambd": 0.4}
 
 

@@ -10,6 +10,7 @@ from heldout_grader.authoring.cases import (
     random_labels,
     random_parameters,
     slopes,
+    two_more,
 )
 
 # At 0.27 the flipped, normal, squared and usual hard-coded rates all lie far apart.
@@ -18,11 +19,6 @@ TELLING_RATE = 0.27
 
 def draws(rng, repeats):
     return {"seed": int(rng.integers(2**31)), "repeats": repeats}
-
-
-def two_more(cases):
-    """Properties cannot be memorized, so beside the public cases two hidden ones are enough."""
-    return lambda rng, reference: list(cases(rng, reference))[1:3]
 
 
 def layer_cases(rng, reference):

@@ -7,7 +7,7 @@ import numpy as np
 
 from heldout.judging import Case
 from heldout_grader.authoring import Alternative, AnswerKey, Located, Mistake
-from heldout_grader.authoring.cases import distinct_sizes, random_labels
+from heldout_grader.authoring.cases import distinct_sizes, random_labels, two_more
 
 # No picture is square by habit, and the one that is 3 wide can be taken for a colour picture.
 STACKS = [(2, 4, 6), (3, 7, 5), (2, 5, 7, 3), (1, 6, 6), (4, 6, 4, 3), (2, 5, 3), (1, 5, 8)]
@@ -528,6 +528,7 @@ COIN, PICK = "rng.random() < p", "str(rng.choice(synonyms[word]))"
 replace_synonyms = AnswerKey(
     "replace_synonyms",
     cases=synonym_cases,
+    hidden_cases=two_more(synonym_cases),
     mistakes=[
         Located("comparison is flipped", {COIN: "rng.random() > p"}),
         Located("`randn`", {COIN: "rng.standard_normal() < p"}),
