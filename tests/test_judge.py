@@ -70,6 +70,15 @@ def test_two_mistakes_at_once_are_not_reported_as_one():
     assert "1/2 is missing" in both and "leaves out W3" in both
 
 
+@pytest.mark.parametrize(
+    "old, new, marked",
+    [('"dW1": dW1', '"dw1": dW1', ""), (", keepdims=True", "", "db1")],
+)
+def test_the_marked_line_is_the_one_that_the_message_is_about(old, new, marked):
+    found = verdict(BACKWARD, book("02_l2").source.answers[BACKWARD].replace(old, new))
+    assert found.code.partition(" = ")[0] == marked and marked in found.diagnosis
+
+
 def test_with_no_evidence_no_cause_is_claimed():
     lesson, name = book("03_dropout"), "dropout_backward"
     source = edited(name, "dA_dropped * D", "np.tanh(dA_dropped) * D", "03_dropout")

@@ -177,6 +177,26 @@ def test_a_canvas_term(tmp_path):
     assert [row["02_l2"] for row in table(out / "term.csv")] == ["22.0", "22.0", "24.0"]
 
 
+def test_a_time_written_by_staff_counts_and_outlasts_the_next_download(course, tmp_path):
+    configure(course.root, "c.Heldout.late_percent_per_day = 10\nc.Heldout.timezone = 'UTC'")
+    heldout(course, "due", "02_l2", "2027-03-01")
+    week = download(tmp_path, {"studenta_LATE_4821_99310_02_l2.ipynb": solved()})
+    assert "timestamp.txt" in heldout(course, "grade", "02_l2", week).stdout
+    (course.root / "submitted/4821/02_l2/timestamp.txt").write_text("2027-03-02 09:15 UTC")
+    assert scores(grade(course)) == scores(grade(course, week)) == {"4821": 21.6}
+
+
+def test_a_sheet_that_brings_someone_back_says_so(course):
+    submit(course, "4821", solved())
+    grade(course)
+    whole = CANVAS.format("", "")
+    heldout(course, "roster", sheet(course, whole))
+    heldout(course, "roster", sheet(course, whole.partition('"C, ')[0]))
+    assert "lists them: C, Student" in heldout(course, "export", sheet(course, whole)).stdout
+    refusal = heldout(course, "export", "02_l2", "sheet.csv", "--column", "nope", expect=2).stderr
+    assert "is called nope" in refusal
+
+
 def test_a_mark_by_hand_belongs_to_the_answer_that_was_read(course):
     submit(course, "a", no_half())
     pdf = submit(course, "b", "%PDF", name="mine.pdf")

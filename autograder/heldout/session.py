@@ -95,12 +95,10 @@ class Session:
         return verdict
 
     def where_stopped(self, name: str, interrupt: BaseException) -> str:
-        frames = traceback.extract_tb(interrupt.__traceback__)
-        own = [
-            f
-            for f, (frame, _) in zip(frames, traceback.walk_tb(interrupt.__traceback__))
-            if frame.f_globals is self.names
-        ]
+        frames = traceback.walk_tb(interrupt.__traceback__)
+        own = traceback.StackSummary.extract(
+            (frame, line) for frame, line in frames if frame.f_globals is self.names
+        )
         if not own:
             return f"The check of `{name}` was interrupted."
         return (

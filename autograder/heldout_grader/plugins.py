@@ -1,7 +1,6 @@
 """Classes that nbgrader_config.py gives to nbgrader's extension points."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from heldout_grader.course import files, nbgrader_adapter
 from heldout_grader.course.errors import UsageError
 from heldout_grader.course.folder import Course
 from heldout_grader.course.source import Source
+from heldout_grader.course.start_up import cores
 from heldout_grader.handout.bundle import lesson_files
 from heldout_grader.lms.uploads import as_csv
 from heldout_grader.reports import terminal
@@ -90,7 +90,7 @@ class SandboxedAutograde(NotebookExporter):
         ]
         if not students:
             return False
-        options = Options(jobs=os.cpu_count() or 1, force=converter.force, students=students)
+        options = Options(jobs=cores(), force=converter.force, students=students)
         overview = Batch(course, assignment, options).run()
         results = [overview.everyone[student] for student in students]
         for result in results:

@@ -36,7 +36,7 @@ def illustrate(verdict: Verdict, suite: Suite, trials: Sequence[Trial], answers:
     if not trials[verdict.case].wrong:
         return
     trial = first = next(trial for trial in trials if trial.wrong)
-    verdict.parts = list(dict.fromkeys(name for trial in trials for name in trial.wrong))
+    verdict.parts = parts_to_mark(trials)
     for name, want in first.want.items():
         if re.fullmatch(r"d[A-Za-z]+\d+", name):
             got = first.got[name]
@@ -51,6 +51,15 @@ def illustrate(verdict: Verdict, suite: Suite, trials: Sequence[Trial], answers:
     if not isinstance(trial.got[name], Misfit):
         where, yours, expected = worst_corner(trial.got[name], trial.want[name])
         verdict.example = Example(given(trial.case), name + where, shown(yours), shown(expected))
+
+
+def parts_to_mark(trials: Sequence[Trial]) -> list[str]:
+    """A diagnosis speaks of the first part of a wrong form. If that is absent, no line set it wrongly."""
+    wrong = [(name, trial.got[name]) for trial in trials for name in trial.wrong]
+    for name, got in wrong:
+        if isinstance(got, Misfit):
+            return [name] if got.problem.startswith(f"{name} ") else []
+    return list(dict.fromkeys(name for name, _ in wrong))
 
 
 def mark_line(verdict: Verdict, facts: CodeFacts) -> Verdict:
@@ -87,28 +96,19 @@ def shown(part: object) -> str:
 def as_code(value: object) -> str:
     if isinstance(value, np.ndarray) and value.size > 60:
         return f"<an array of shape {value.shape}>"
-    if isinstance(value, (np.ndarray, list, tuple)) and np.ndim(
-        value[:0] if isinstance(value, (list, tuple)) else value
-    ):
+    if isinstance(value, (list, tuple)) or (isinstance(value, np.ndarray) and value.ndim):
         return f"[{', '.join(map(as_code, value[:60]))}]"
-    return (
-        f"{value:.6g}"
-        if isinstance(value, (float, np.number, np.ndarray))
-        else str(value)
-        if isinstance(value, np.generic)
-        else repr(value)
-    )
+    if isinstance(value, (float, np.number, np.ndarray)):
+        return f"{value:.6g}"
+    return str(value) if isinstance(value, np.generic) else repr(value)
 
 
 def assignments(name: str, value: object) -> Iterator[str]:
     """Dicts and tuples of arrays take a line for each."""
-    items = (
-        value.items()
-        if isinstance(value, dict)
-        else enumerate(value)
-        if isinstance(value, (list, tuple))
-        else ()
-    )
+    if isinstance(value, dict):
+        items = list(value.items())
+    else:
+        items = list(enumerate(value)) if isinstance(value, (list, tuple)) else []
     if arrays := [(key, item) for key, item in items if isinstance(item, (np.ndarray, dict))]:
         for key, item in arrays:
             yield from assignments(f"{name}[{key!r}]", item)

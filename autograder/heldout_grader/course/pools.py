@@ -51,7 +51,11 @@ def start_worker(free_cores: Any, log_level: int) -> None:
 
 
 def may_fork() -> bool:
-    """A fork saves the workers their imports. It is safe only while there is one thread."""
+    """A fork saves the workers their imports. It is not safe beside threads, or in Jupyter's server."""
+    if asyncio := sys.modules.get("asyncio"):
+        with contextlib.suppress(RuntimeError):
+            asyncio.get_running_loop()
+            return False
     return sys.platform == "linux" and threading.active_count() == 1
 
 
@@ -108,7 +112,7 @@ def cluster(address: str) -> Iterator[Pool]:
         from distributed import Client, KilledWorker
     except ImportError:
         raise UsageError(
-            '--scheduler needs Dask: in the checkout, run pip install ".[cluster]".'
+            '--scheduler needs Dask: install Heldout with its extra, as in pip install ".[cluster]".'
         ) from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

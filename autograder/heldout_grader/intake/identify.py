@@ -63,7 +63,11 @@ def identify(
         raise Ungradable(" ".join(causes[:4]) or "No file was handed in.")
     for found in chosen:
         name = found.repaired.template.name
-        doubts = unreadable + exports * (len(templates) == 1) + strangers * (not found.file)
+        doubts = list(unreadable)
+        if len(templates) == 1:
+            doubts += exports
+        if not found.file:
+            doubts += strangers
         if doubts and not found.attempted:
             state = f"{found.file} has no answers" if found.file else f"{name}.ipynb is missing"
             raise Ungradable(f"{state}, and {' '.join(doubts[:3])}")

@@ -64,7 +64,9 @@ def repair(handed: Sequence[Handed], template: Template) -> Repaired:
             result.as_handed.append(result.cells[-1])
         elif tag and tag not in template.answers:
             result.as_handed.append(Placed(cell, tag))
-            if cell.source.strip() in template.released_texts and tag not in locked:
+            text = cell.source.strip()
+            is_intact = text in template.released_texts or text == template.full_text[tag].strip()
+            if is_intact and tag not in locked:
                 locked.add(tag)
                 result.cells.append(
                     Placed(cell._replace(source=cells.text(template.skeleton[tag])), tag)

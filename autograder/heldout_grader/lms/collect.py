@@ -179,7 +179,7 @@ def collect(course: Course, assignment: str, sources: Sequence[Path], roster: Ro
         collected.has_lost_work |= download.collected.has_lost_work
         if outdated:
             collected.said.append(
-                f"For {outdated} in {download.source.name} a later attempt is known, and that one counts."
+                f"{download.source.name} is out of date for {outdated} of its students. Their later attempts count."
             )
     collected.said += attempts.place_all(
         imported, lambda found: assignment in recogniser.assignments_in(found)

@@ -81,7 +81,8 @@ def remarks(overview: Overview) -> list[str]:
     if untimed := lateness.untimed(overview.course, results):
         said.append(
             f"{name}: the late policy could not be applied, for lack of a time handed in, to: "
-            f"{'; '.join(result.label for result in untimed)}."
+            f"{'; '.join(result.label for result in untimed)}. Write each time in a timestamp.txt "
+            "in the student's folder, and grade again."
         )
     if results and not results[0].due and lateness.policy(overview.course):
         said.append(f"{name}: the late policy needs a due date: `heldout due {name} WHEN`.")

@@ -29,8 +29,8 @@ class Outputs:
         # The first words on stderr are kept in any case: to nbgrader they mean a failed test.
         if self.room <= 0 and (kind != "stderr" or any(k == kind for k, _ in self.items)):
             return
-        cut = len(text) >= self.room
-        text = text[: max(self.room, 0)] + "\n[output cut off]\n" * cut
+        if len(text) >= self.room:
+            text = text[: max(self.room, 0)] + "\n[output cut off]\n"
         self.room -= len(text)
         if kind.startswith("std") and self.items and self.items[-1][0] == kind:
             self.items[-1][1] += text

@@ -180,16 +180,15 @@ class StudentResult:
     def as_json(self) -> dict[str, Any]:
         exercises: dict[str, Any] = {}
         for grade, mark in self.rows:
-            verdict = mark.verdict
+            if verdict := mark.verdict:
+                status: str = verdict.status
+            else:
+                status = "not graded" if grade.score is None else "graded by hand"
             exercises[f"{mark.notebook}/{mark.name}" if mark.name in exercises else mark.name] = {
                 "score": grade.score,
                 "max_score": grade.max_score,
                 "diagnosis": verdict and verdict.diagnosis,
-                "status": verdict.status
-                if verdict
-                else "graded by hand"
-                if grade.score is not None
-                else "not graded",
+                "status": status,
                 "seen": verdict and verdict.seen,
                 "line": verdict and verdict.line,
             }

@@ -100,12 +100,14 @@ class Roster:
 
         Returns what staff should know.
         """
-        moved = []
+        moved, returned = [], []
         if system != self.system:
             self.system, self.people, self.groups = system, {}, {}
         for row in rows:
             key = row.person.key
             if known := self.people.get(key):
+                if known.has_left:
+                    returned.append(known.name or key)
                 known.name, known.has_left = row.person.name or known.name, False
                 known.ids = row.person.ids if len(row.person.ids) >= len(known.ids) else known.ids
             else:
@@ -123,7 +125,11 @@ class Roster:
                 if row.time and row.time >= enrolment.times.get(key, ""):
                     enrolment.times[key] = row.time
                     enrolment.timed_attempts.pop(key, None)
-        return [f"Moved to another group, and to its score: {'; '.join(moved)}."] if moved else []
+        news = {
+            "Moved to another group, and to its score": moved,
+            "Had left, and is back on the roster since this sheet lists them": returned,
+        }
+        return [f"{what}: {'; '.join(names)}." for what, names in news.items() if names]
 
     def owners(self, assignment: str, results: Iterable[StudentResult]) -> dict[str, StudentResult]:
         """The submission of each person who has one. A group's members share theirs."""

@@ -71,6 +71,8 @@ def command(args: Namespace) -> int:
     course = Course.find(next(place for place in places if (place / CONFIG).is_file()))
     if str(path) in course.assignments:
         path = (path if path.is_dir() else course.root / folders.WORK / path) / f"{path}.ipynb"
+        if not path.exists():
+            raise UsageError(f"There is no {path} yet. Start it with `heldout study`.")
     result = grade_alone(course, *own_notebook(course, path), best_isolation())
     if args.json:
         print(json.dumps(result.as_json()))

@@ -41,7 +41,7 @@ def columns_to_fill(
         raise UsageError("Two assignments fit one column. Export each by itself, with --column.")
     listing = "; ".join(sheet.header[i].strip() for i in sheet.columns.grades) or "it has none"
     said = [
-        f"No one column of the sheet is called {o.assignment}. Say which, once, with "
+        f"No one column of the sheet is called {asked or o.assignment}. Say which, once, with "
         f"`heldout export {o.assignment} SHEET.csv --column TITLE`: {listing}."
         for o in overviews
         if o.assignment not in columns
@@ -139,8 +139,8 @@ def command(args: Namespace) -> int:
             said += terminal.remarks(overview)
             if not sheet and not roster.system:
                 exported.sent[overview.assignment] = overview.digest
-            if open_ones := [r.student for r in overview.results if r.final_score is None]:
-                said.append(f"{overview.assignment} has no score yet for: {', '.join(open_ones)}.")
+            if open_ones := [r.label for r in overview.results if r.final_score is None]:
+                said.append(f"{overview.assignment} has no score yet for: {'; '.join(open_ones)}.")
         if stale := [o.assignment for o in term if o not in overviews and o.why_stale()]:
             said.append(f"term.csv leaves out {', '.join(stale)}: grade again first.")
         written.append(top / "term.csv")

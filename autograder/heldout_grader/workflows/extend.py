@@ -46,7 +46,7 @@ def command(args: Namespace) -> int:
         roster.save(course)
         said = refresh(course, assignment)
     name = roster.people[who].name if who in roster.people else args.student
-    said.insert(0, f"{name} has {args.days:g} more days for {assignment}.")
+    said.insert(0, f"{name} has a {args.days:g}-day extension for {assignment}.")
     if not who:
         said.insert(
             1,

@@ -13,6 +13,7 @@ from typing import Any
 from heldout import render
 from heldout_grader.answer_key.recording import require_built
 from heldout_grader.course import archives, files
+from heldout_grader.course.errors import UsageError
 from heldout_grader.course.folder import CONFIG, Course
 from heldout_grader.course.source import Source
 from heldout_grader.course.start_up import avoid_slow_imports
@@ -32,6 +33,8 @@ DEFAULT_MB, GRADER_MB = 768, 300
 def autograder_zip(course: Course, assignment: str) -> bytes:
     source = Source.read(course.path("source", ".", assignment))
     require_built(course, source)
+    if not source.points:
+        raise UsageError(f"{assignment} has nothing to grade.")
     inside = course.path("source", ".", assignment).relative_to(course.root).as_posix()
     needs = [line for line in metadata.requires("heldout") or [] if "extra ==" not in line]
     grader = files.walk(Path(__file__).parents[1], (*files.LITTER, "shipped"))

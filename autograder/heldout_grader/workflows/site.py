@@ -79,7 +79,7 @@ def write_sources(course: Course, sources: list[Source], folder: Path, jobs: int
 def command(args: Namespace) -> int:
     if not all(map(find_spec, NEEDED)):
         raise UsageError(
-            'The site needs more packages: in the checkout, run pip install ".[site]".'
+            'The site needs more packages: install Heldout with its extra, as in pip install ".[site]".'
         )
     if args.pyodide and not (args.pyodide / "pyodide-lock.json").is_file():
         raise UsageError(f"{args.pyodide} is no copy of Pyodide: it lacks pyodide-lock.json.")

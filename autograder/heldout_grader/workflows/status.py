@@ -65,7 +65,7 @@ def command(args: Namespace) -> int:
             )
     if people := roster.people.values():
         left = sum(person.has_left for person in people)
-        print(f"{len(people) - left} students on the {roster.system} roster; {left} have left.")
+        print(f"On the {roster.system} roster: {len(people) - left}. Left the course: {left}.")
     if rows:
         terminal.print_table(HEADINGS, rows)
     else:
