@@ -44,8 +44,8 @@ def commands(course: Course) -> None:
         "heldout init fresh",
         "heldout study --version",
         "heldout check submitted/sample01/02_l2/02_l2.ipynb",
-        "heldout build 02_l2",
         "heldout build 02_l2 --strict",
+        "sed -i 's/np.sum(W3\\*\\*2)/0 + &/' solutions/02_l2/02_l2.ipynb; heldout build 02_l2",
         "heldout build",
         "heldout bundle one.zip 02_l2",
         "heldout bundle all.zip",
@@ -60,7 +60,9 @@ def commands(course: Course) -> None:
     ]
     times = [timed((line, course.root), allowed=(0, 1)).seconds for line in lines]
     for line, seconds in zip(lines, times):
-        print(f"{line[:40]:42}{seconds:7.2f} s{seconds / times[0]:7.2f} x {lines[0]}")
+        print(
+            f"{line.rpartition('; ')[2][:40]:42}{seconds:7.2f} s{seconds / times[0]:7.2f} x {lines[0]}"
+        )
 
 
 def notebooks(course: Course) -> None:

@@ -7,8 +7,13 @@ import sys
 
 import pytest
 
+from heldout.judging import plain_data
+from heldout.lesson import read_recording
+from heldout_grader.answer_key.lesson_key import LessonKey
+from heldout_grader.answer_key.recording import made_from
 from heldout_grader.answer_key.samples import answered
 from heldout_grader.course import cells
+from heldout_grader.course.source import Source
 from lessons import ROOT
 from support import (
     COST,
@@ -18,6 +23,7 @@ from support import (
     grade,
     heldout,
     nbgrader_book,
+    new_course,
     no_half,
     scores,
     snapshot,
@@ -185,6 +191,45 @@ def test_a_new_lesson_works_and_a_broken_one_does_not_build(course):
     change_source(course, spoil, "20_mine")
     refusal = heldout(course, "build", "20_mine", expect=2).stderr
     assert 'start("20_mine")' in refusal and "pannels" in refusal
+
+
+@pytest.mark.parametrize(
+    "edited_answer, rebuilt",
+    [
+        ("predict", {"predict"}),
+        (
+            "dropout_backward",
+            {"dropout_backward", "backward_propagation_with_dropout", "deep_backward"},
+        ),
+    ],
+)
+def test_a_build_redoes_only_what_an_edit_reaches(tmp_path, edited_answer, rebuilt):
+    course = new_course(tmp_path / "course", "03_dropout")
+    source = Source.read(course.path("source", ".", "03_dropout"))
+    before = {name: made_from(LessonKey(source, False), name) for name in source.answers}
+
+    def edit(notebook):
+        cell = cell_of(notebook, edited_answer)
+        cell["source"] = cells.text(cell) + "\n# changed"
+
+    change_source(course, edit, "03_dropout")
+    key = LessonKey(Source.read(course.path("source", ".", "03_dropout")), False)
+    assert {name for name in before if made_from(key, name) != before[name]} == rebuilt
+
+
+def test_a_partial_build_records_what_a_whole_one_does(course):
+    path = course.root / "solutions/02_l2/recording.bin"
+
+    def edit(notebook):
+        cell = cell_of(notebook, COST)
+        cell["source"] = cells.text(cell).replace("np.sum(W3**2)", "np.sum(W3**2) + 0")
+
+    change_source(course, edit)
+    heldout(course, "build")
+    partial = read_recording(path)
+    path.unlink()
+    heldout(course, "build")
+    assert plain_data.encode(read_recording(path)) == plain_data.encode(partial)
 
 
 def test_an_interrupted_build_is_seen_and_finished(course):

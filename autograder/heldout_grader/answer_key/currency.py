@@ -29,12 +29,12 @@ def checks_digest(source: Source) -> str:
     code = [
         text for text in source.solved_code if text not in source.experiments or cells.defined(text)
     ]
-    others = {
-        n: d for n, d in source.files.items() if not n.endswith((".ipynb", ".svg", RECORDING))
-    }
-    return files.digest(
-        others | {"code": json.dumps([judge_digest(), code, list(source.answers)]).encode()}
-    )
+    facts = json.dumps([judge_digest(), code, list(source.answers)])
+    return files.digest(files_behind_checks(source) | {"code": facts.encode()})
+
+
+def files_behind_checks(source: Source) -> dict[str, bytes]:
+    return {n: d for n, d in source.files.items() if not n.endswith((".ipynb", ".svg", RECORDING))}
 
 
 def last_recording(source: Source) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import json
+import re
 import zlib
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from heldout.layout import RECORDING
 from heldout.lesson import RECORDING_FORMAT, NotebookProblem, read_recording
 from heldout_grader.answer_key import currency
 from heldout_grader.answer_key.lesson_key import LessonKey
-from heldout_grader.course import cells, nbgrader_adapter, versions
+from heldout_grader.course import cells, files, nbgrader_adapter, versions
 from heldout_grader.course.errors import UsageError
 from heldout_grader.course.folder import Course
 from heldout_grader.course.nbgrader_adapter import Release
@@ -32,10 +33,32 @@ def item_of(lesson_key: LessonKey, name: str) -> dict[str, Any]:
     return {field: getattr(item, field) for field in RECORDED_FIELDS} | {"aids": aids}
 
 
+def made_from(lesson_key: LessonKey, name: str) -> str:
+    """A digest of all that one answer's checks come from, so that a build can skip the others."""
+    source, item = lesson_key.source, lesson_key.item(name)
+    texts, values = [currency.judge_digest(), source.answers[name]], b""
+    if isinstance(item, Suite):
+        key = lesson_key.keys[name]
+        texts.append(repr([key.mistakes, key.alternatives]))
+        values = plain_data.encode([item.cases, item.public, item.expected, item.numeric])
+    defining = [text for text in source.solved_code if cells.defined(text)]
+    for text in texts:  # grows by each cell that it could call
+        words = set(re.findall(r"\w+", text))
+        texts += [cell for cell in defining if cells.defined(cell) & words and cell not in texts]
+    texts += [text for text in source.released_code if text not in source.experiments]
+    others = {
+        n: data
+        for n, data in currency.files_behind_checks(source).items()
+        if not n.endswith("keys.py")
+    }
+    return files.digest(others | {"code": json.dumps(texts).encode(), "values": values})[:16]
+
+
 def record(
     source: Source,
     student: dict[str, Any],
     items: dict[str, Any],
+    origins: dict[str, str],
     tried: list[str],
     stale_variants: int,
 ) -> bytes:
@@ -48,6 +71,7 @@ def record(
         "source": source.version,
         "checks": currency.checks_digest(source),
         "released": content_digest(student),
+        "made_from": origins,
         "tried": tried,
         "stale_variants": stale_variants,
         "supplied": [cells.text(c) for c in code if not (cells.is_answer(c) or cells.is_test(c))],
@@ -134,5 +158,5 @@ def current_recording(source: Source, student: dict[str, Any]) -> bytes:
         return source.files[RECORDING]
     lesson_key = LessonKey(source)
     return record(
-        source, student, {name: item_of(lesson_key, name) for name in source.answers}, [], 0
+        source, student, {name: item_of(lesson_key, name) for name in source.answers}, {}, [], 0
     )

@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from heldout.layout import RECORDING
 from heldout_grader.answer_key import currency, recording, verify
@@ -25,6 +25,12 @@ class Built:
     stale_variants: list[str] = field(default_factory=list)
 
 
+class BuiltAnswer(NamedTuple):
+    made_from: str
+    item: dict[str, Any] | None  # None if the last build's still holds
+    problems: list[Problem]
+
+
 def key_of(source: Source) -> LessonKey:
     if source.version not in _keys:
         _keys.clear()
@@ -32,10 +38,12 @@ def key_of(source: Source) -> LessonKey:
     return _keys[source.version]
 
 
-def build_answer(source: Source, name: str) -> tuple[dict[str, Any], list[Problem]]:
+def build_answer(source: Source, name: str, last_made_from: str | None) -> BuiltAnswer:
     lesson_key = key_of(source)
+    if (made_from := recording.made_from(lesson_key, name)) == last_made_from:
+        return BuiltAnswer(made_from, None, [])
     problems = [p._replace(text=f"{name}: {p.text}") for p in verify.in_answer(lesson_key, name)]
-    return recording.item_of(lesson_key, name), problems
+    return BuiltAnswer(made_from, recording.item_of(lesson_key, name), problems)
 
 
 def try_experiments(source: Source, chosen: list[str]) -> list[Problem]:
@@ -79,20 +87,31 @@ def plan(course: Course, ids: Sequence[str], jobs: int, strict: bool) -> Built:
             digests = verify.experiment_digests(source)
             untried = [text for text in digests if digests[text] not in last.get("tried", [])]
             tried = pool.executor.submit(try_experiments, source, untried) if untried else None
-            names = source.answers if strict or not kept or last["stale_variants"] else ()
-            answers = {name: pool.executor.submit(build_answer, source, name) for name in names}
-            running.append((source, kept, list(digests.values()), tried, answers))
-        for source, kept, digests_tried, tried, answers in running:
+            is_trusted = not (strict or last.get("stale_variants"))
+            verified = last.get("made_from", {}) if is_trusted else {}
+            futures = {
+                name: pool.executor.submit(build_answer, source, name, verified.get(name))
+                for name in (() if kept and is_trusted else source.answers)
+            }
+            running.append((source, last, kept, list(digests.values()), tried, futures))
+        for source, last, kept, digests_tried, tried, futures in running:
             student = release(course, source, source.id).student
+            answers = {name: future.result() for name, future in futures.items()}
             problems = [*verify.in_notebook(source), *(tried.result() if tried else ())]
-            problems += [problem for future in answers.values() for problem in future.result()[1]]
+            problems += [problem for answer in answers.values() for problem in answer.problems]
             faults += [f"{source.id}: {p.text}" for p in problems if p.blocks or strict]
             stale = [f"{source.id}: {p.text}" for p in problems if not p.blocks]
             built.stale_variants += stale
             if not faults:
                 # Floats differ in their last digits between machines, so current items are kept.
-                items = kept or {name: future.result()[0] for name, future in answers.items()}
-                recorded = recording.record(source, student, items, digests_tried, len(stale))
+                if kept:
+                    items, origins = kept, last.get("made_from", {})
+                else:
+                    items = {name: a.item or last["items"][name] for name, a in answers.items()}
+                    origins = {name: answer.made_from for name, answer in answers.items()}
+                recorded = recording.record(
+                    source, student, items, origins, digests_tried, len(stale)
+                )
                 built.changes |= changes_in(course, source, student, recorded)
     if faults:
         raise UsageError("\n  ".join(["The build failed, and changed nothing.", *faults]))
