@@ -35,6 +35,7 @@ def tree_mb(processes: Sequence[psutil.Popen]) -> float:
 
 def timed(*commands: tuple[str, Path], allowed: Sequence[int] = (0,)) -> Run:
     """Run shell commands side by side, each in its folder."""
+    os.sync()  # so that writing out the test files is not timed
     started, peak = time.perf_counter(), 0.0
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     running = [

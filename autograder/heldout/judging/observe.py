@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
+from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from heldout.judging import code_facts, plain_data, withheld
 from heldout.judging.exercise import Case, Exercise
@@ -19,6 +20,7 @@ MAX_MESSAGE = 300
 MAX_PRINTED = 2000
 # In a browser there is no CPU clock, and only one thread.
 cpu_time = getattr(time, "thread_time", time.perf_counter)
+_spare_streams = [np.random.MT19937()]
 
 
 class Unusable(Exception):
@@ -60,9 +62,9 @@ class Beginning(io.TextIOBase):
 @contextlib.contextmanager
 def quiet(seed: int = 0) -> Iterator[None]:
     """Printing and warnings cost no marks, and random draws are repeatable."""
-    streams = np.random.get_state(legacy=False), random.getstate()
-    if "key" in (state := streams[0]["state"]):
-        state["key"] = state["key"].tolist()  # numpy puts a list back ten times as fast
+    own_stream, own_state = get_bit_generator(), random.getstate()
+    stream = _spare_streams.pop() if _spare_streams else np.random.MT19937()
+    set_bit_generator(stream)  # far quicker than saving its state
     np.random.seed(seed)
     random.seed(seed)
     try:
@@ -74,8 +76,9 @@ def quiet(seed: int = 0) -> Iterator[None]:
         ):
             yield
     finally:  # the student's own draws go on undisturbed
-        np.random.set_state(streams[0])
-        random.setstate(streams[1])
+        set_bit_generator(own_stream)
+        _spare_streams.append(stream)
+        random.setstate(own_state)
 
 
 def describe_error(error: BaseException, namespace: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import time
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -68,7 +68,7 @@ def entries(archive: Path | bytes, max_count: int, max_mb: float) -> Iterator[En
             )
 
 
-def make(contents: Iterator[tuple[str, bytes]] | list[tuple[str, bytes]]) -> bytes:
+def make(contents: Iterable[tuple[str, bytes]], level: int = 6) -> bytes:
     """A zip of these files. Those that start with #! are executable."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -76,5 +76,6 @@ def make(contents: Iterator[tuple[str, bytes]] | list[tuple[str, bytes]]) -> byt
             info = zipfile.ZipInfo(name, (2027, 1, 1, 0, 0, 0))
             info.external_attr = (0o100755 if data.startswith(b"#!") else 0o100644) << 16
             packed = name.endswith((".npz", ".bin"))
-            archive.writestr(info, data, zipfile.ZIP_STORED if packed else zipfile.ZIP_DEFLATED)
+            method = zipfile.ZIP_STORED if packed else zipfile.ZIP_DEFLATED
+            archive.writestr(info, data, method, level)
     return buffer.getvalue()

@@ -87,10 +87,10 @@ def page_prefix(result: StudentResult) -> str:
 
 
 def feedback_zip(overview: Overview) -> bytes:
-    return archives.make(
-        (page_prefix(result) + path.name, path.read_bytes())
-        for result in overview.results
-        for path in sorted(
-            overview.course.path("feedback", result.student, overview.assignment).glob("*.html")
-        )
-    )
+    def pages() -> Iterator[tuple[str, bytes]]:
+        for result in overview.results:
+            folder = overview.course.path("feedback", result.student, overview.assignment)
+            for path in sorted(folder.glob("*.html")):
+                yield page_prefix(result) + path.name, path.read_bytes()
+
+    return archives.make(pages(), level=1)  # a large class has 100 MB of pages

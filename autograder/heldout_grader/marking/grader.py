@@ -45,9 +45,7 @@ class Grader:
         self.lesson_key = LessonKey(job.source)
         self.lender = Lender(self.lenders, self.lesson_key.cells())
         try:
-            self.students.warm()
-            if job.source.answers:
-                self.lenders.warm()
+            self.students.warm(self.lenders)
             for name in job.source.answers:
                 self.lesson_key.item(name)
             prove(self.students)

@@ -14,7 +14,7 @@ import psutil
 
 from heldout_grader.course.errors import MachineFailure
 from heldout_grader.sandbox import readable, wire
-from heldout_grader.sandbox.setting import Setting
+from heldout_grader.sandbox.setting import OWN_FOLDERS, Setting
 
 THREAD_SETTINGS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
 NEEDED_TO_START = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
@@ -34,7 +34,7 @@ class Started(NamedTuple):
 def python(module: str, setting: Setting, scratch: str, *arguments: str, **options: Any) -> Any:
     environment = {name: os.environ[name] for name in NEEDED_TO_START if name in os.environ}
     environment |= dict.fromkeys(THREAD_SETTINGS, "1")
-    environment |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), scratch)
+    environment |= dict.fromkeys(OWN_FOLDERS, scratch)
     environment |= {
         "PYTHONPATH": os.pathsep.join(map(str, readable.import_path(setting.private))),
         "PYTHONHASHSEED": "0",
@@ -61,7 +61,7 @@ class Spawner:
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
 
-    def warm(self) -> None:
+    def warm(self, *others: Any) -> None:
         pass
 
     close = warm
@@ -100,24 +100,17 @@ class Forker:
         self.resources = contextlib.ExitStack()
         self.control: socket.socket | None = None
 
-    def warm(self) -> None:
-        """Start the parent, without waiting for it."""
+    def warm(self, *others: Any) -> None:
+        """Start the parent, without waiting for it. Those of `others` split off after its imports."""
         if self.control:
             return
-        setting, hold = self.setting, self.resources.enter_context
-        # Without Landlock all students run as one user, so none may learn another's folder's name.
-        os.chmod(unlisted := hold(scratch_folder()), 0o711)
-        scratch = tempfile.mkdtemp(dir=unlisted)
-        self.control, theirs = socket.socketpair()
-        with theirs:
-            options = {
-                "pass_fds": [theirs.fileno()],
-                "stdin": subprocess.DEVNULL,
-                "stdout": subprocess.DEVNULL,
-            }
-            hold(python("warm", setting, scratch, str(theirs.fileno()), **options))
-        hold(self.control)
-        self.reports, self.ready = hold(self.control.makefile("rb")), False
+        with contextlib.ExitStack() as passed:
+            ends = [passed.enter_context(one.connect()).fileno() for one in (self, *others)]
+            silent = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
+            self.resources.enter_context(
+                python("warm", self.setting, self.scratch, *map(str, ends), pass_fds=ends, **silent)
+            )
+        setting = self.setting
         orders = {
             "isolation": setting.isolation,
             "memory_mb": setting.limits.memory_mb,
@@ -125,10 +118,25 @@ class Forker:
             "listable": list(map(str, readable.import_path(setting.private))),
             "lesson": setting.lesson,
         }
-        with self.control.makefile("wb") as stream:
-            wire.request(stream, orders)
+        for one in (self, *others):
+            assert one.control
+            with one.control.makefile("wb") as stream:
+                wire.request(stream, orders | {"scratch": one.scratch})
+
+    def connect(self) -> socket.socket:
+        """Make a new parent's folder and socket. Returns the parent's end."""
+        # Without Landlock all students run as one user, so none may learn another's folder's name.
+        os.chmod(unlisted := self.resources.enter_context(scratch_folder()), 0o711)
+        self.scratch = tempfile.mkdtemp(dir=unlisted)
+        self.control, theirs = socket.socketpair()
+        self.reports, self.ready = self.control.makefile("rb"), False
+        return theirs
 
     def close(self) -> None:
+        if self.control:
+            with self.control, self.reports, contextlib.suppress(OSError):
+                self.control.shutdown(socket.SHUT_WR)
+                self.reports.read()  # until the parent has ended, and left its folder
         self.control = None
         with contextlib.suppress(RecursionError):  # a scratch folder too deep to remove
             self.resources.close()

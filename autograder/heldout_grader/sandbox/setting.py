@@ -6,6 +6,7 @@ from heldout_grader.course.folder import Limits
 
 # "user" runs as nobody, under seccomp: for a container that lacks Landlock.
 Isolation = Literal["sandbox", "user", "none"]
+OWN_FOLDERS = ("HOME", "USERPROFILE", "TMPDIR", "TEMP")  # all are the scratch folder
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ import time
 from typing import Any
 
 from heldout_grader.sandbox import child, confine, last_words, wire
+from heldout_grader.sandbox.setting import OWN_FOLDERS
 
 
 def run_child(
@@ -46,11 +47,20 @@ def signal_that_ended(pid: int) -> int | None:
     return None
 
 
+def own_socket(descriptors: list[int]) -> socket.socket:
+    """Split into one parent for each socket, which saves each of them the imports."""
+    own = next((descriptor for descriptor in descriptors[1:] if not os.fork()), descriptors[0])
+    for descriptor in set(descriptors) - {own}:
+        os.close(descriptor)
+    return socket.socket(fileno=own)
+
+
 def main() -> None:
-    control = socket.socket(fileno=int(sys.argv[1]))
+    control = own_socket(list(map(int, sys.argv[1:])))
     orders, reports = control.makefile("rb"), control.makefile("wb")
-    scratch, system_calls = os.getcwd(), None
-    settings = wire.next_request(orders)[0]
+    settings, system_calls = wire.next_request(orders)[0], None
+    os.chdir(scratch := settings["scratch"])
+    os.environ.update(dict.fromkeys(OWN_FOLDERS, scratch))
     lesson = child.Lesson(**settings["lesson"])
     if settings["isolation"] != "none":
         system_calls = confine.system_call_filter()
