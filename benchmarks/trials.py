@@ -78,7 +78,7 @@ def blind(bench: Bench, options: argparse.Namespace) -> Lines:
 
 
 def mutation(bench: Bench, options: argparse.Namespace) -> Lines:
-    for name in sorted(bench.book.keys.keys() - {TRAINS, *options.without}):
+    for name in sorted(bench.book.keys.keys() - {TRAINS}):
         for change, source in mutants(bench.book.source.answers[name]):
             if not (found := bench.verdict(name, source, hidden=False)).passed:
                 yield "caught, named" if found.diagnosis else "caught, unnamed", ""
@@ -139,7 +139,6 @@ def main() -> int:
     parser.add_argument("lessons", nargs="*", default=Course.find(ROOT).assignments)
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--round", default="*", help="one folder of tests/blind")
-    parser.add_argument("--without", nargs="*", default=[], help="exercises not to mutate")
     parser.add_argument("--unlisted", action="store_true", help="switch the listed mistakes off")
     parser.add_argument("--verbose", action="store_true", help="print every diagnosis")
     args = parser.parse_args()

@@ -55,10 +55,10 @@ def last_influence(name: str, steps: Sequence[Step]) -> int:
         and is_sealed(name, behind, wanted, ran)
         and not any(reaches_far(step.statement) for step in ran if not step.released)
     )
-    own_steps = set(map(id, behind))
+    ids_behind = set(map(id, behind))
     for place in reversed(range(len(ran))):
         step = ran[place]
-        if id(step) in own_steps or not (is_out_of_reach or is_harmless(step)):
+        if id(step) in ids_behind or not (is_out_of_reach or is_harmless(step)):
             return place
     return -1
 

@@ -49,7 +49,11 @@ def signal_that_ended(pid: int) -> int | None:
 
 def own_socket(descriptors: list[int]) -> socket.socket:
     """Split into one parent for each socket, which saves each of them the imports."""
-    own = next((descriptor for descriptor in descriptors[1:] if not os.fork()), descriptors[0])
+    own = descriptors[0]
+    for descriptor in descriptors[1:]:
+        if os.fork() == 0:
+            own = descriptor
+            break
     for descriptor in set(descriptors) - {own}:
         os.close(descriptor)
     return socket.socket(fileno=own)
